@@ -1,0 +1,52 @@
+package loose
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Seconds is a length of time, written as a number of seconds or with units, as in "10m".
+type Seconds time.Duration
+
+// Duration returns the same length of time.
+func (s Seconds) Duration() time.Duration { return time.Duration(s) }
+
+// MarshalJSON writes a number of seconds.
+func (s Seconds) MarshalJSON() ([]byte, error) { return json.Marshal(s.Duration().Seconds()) }
+
+// UnmarshalJSON reads 600, "600" or "10m".
+func (s *Seconds) UnmarshalJSON(data []byte) error {
+	written := strings.ToLower(strings.ReplaceAll(literal(data), " ", ""))
+	if json.Valid([]byte(written)) {
+		written += "s"
+	}
+	duration, err := time.ParseDuration(written)
+	if err != nil {
+		return fmt.Errorf(`give seconds such as 600, or a time such as "10m", not %.40q`, literal(data))
+	}
+	*s = Seconds(duration)
+	return nil
+}
+
+// JSONSchema describes the strict form.
+func (Seconds) JSONSchema() *jsonschema.Schema { return &jsonschema.Schema{Type: "number"} }
+
+// JSON is a value that is kept as it came, except that an object or array sent as JSON text is unwrapped.
+type JSON json.RawMessage
+
+// MarshalJSON writes the value.
+func (j JSON) MarshalJSON() ([]byte, error) { return json.RawMessage(j).MarshalJSON() }
+
+// UnmarshalJSON keeps the value.
+func (j *JSON) UnmarshalJSON(data []byte) error {
+	*j = bytes.ToValidUTF8(unwrap(data), []byte("\ufffd"))
+	return nil
+}
+
+// JSONSchema describes the usual form.
+func (JSON) JSONSchema() *jsonschema.Schema { return &jsonschema.Schema{Type: "object"} }
