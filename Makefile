@@ -1,0 +1,53 @@
+# Each target installs what it needs and this machine lacks. ARGS goes to the program that the target runs.
+
+# The race detector needs a C compiler. It is set through GOFLAGS, so that tests, the programs that they
+# build and the linter all share one compilation of the dependencies.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+CHECKED = GOFLAGS="$(shell go env GOFLAGS) $(RACE)"
+
+# tagged lists the packages that have a test under a build tag.
+tagged = $(sort $(dir $(shell grep -rlE '^//go:build .*$(1)' --include='*_test.go' --exclude-dir=node_modules --exclude-dir=.cache .)))
+
+.PHONY: help build demo serve test e2e soak lint bench dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/porthole
+	go build -o bin/porthole ./cmd/porthole
+
+demo: build ## Watch a real browser buy something from a bundled shop; needs no key
+	@scripts/need browser fonts
+	@bin/porthole demo $(ARGS)
+
+serve: build ## Start the service
+	@scripts/need browser fonts
+	@bin/porthole serve $(ARGS)
+
+test: ## Run the tests
+	@scripts/need browser fonts ffmpeg node
+	@scripts/npm-packages .
+	$(CHECKED) go test $(ARGS) ./...
+
+e2e: ## Run the tests that use other people's programs
+	@scripts/need browser fonts ffmpeg node nginx dokuwiki curl python
+	@scripts/npm-packages . $(dir $(wildcard e2e/package-lock.json e2e/*/package-lock.json))
+	$(CHECKED) go test -tags e2e $(ARGS) $(call tagged,e2e)
+
+soak: ## Run the long tests
+	@scripts/need browser fonts
+	go test -tags soak -timeout 3h $(ARGS) $(call tagged,soak)
+
+lint: ## Check the Go and the JavaScript
+	@scripts/npm-packages .
+	$(CHECKED) scripts/golangci-lint run ./...
+	node_modules/.bin/eslint .
+	node_modules/.bin/tsc
+
+bench: build ## Measure Porthole beside its peers; ARGS=--help lists the options
+	@scripts/need browser fonts
+	@scripts/npm-packages bench/peers
+	go run ./bench $(ARGS)
+
+dist: ## Build the release archives
+	@scripts/dist
