@@ -20,7 +20,7 @@ const (
 var (
 	namedEscapes = map[rune][]string{
 		'&': {"&amp;"}, '<': {"&lt;"}, '>': {"&gt;"}, '"': {"&quot;"}, '\'': {"&apos;", "&#039;"},
-		' ': {"+", "&nbsp;", "\u00a0"}, '\n': {`\n`, "\r\n", `\r\n`, "%0D%0A"}, '\r': {`\r`}, '\t': {`\t`}, '\b': {`\b`}, '\f': {`\f`},
+		' ': {"+", "%2B", "&nbsp;", "\u00a0"}, '\n': {`\n`, "\r\n", `\r\n`, "%0D%0A"}, '\r': {`\r`}, '\t': {`\t`}, '\b': {`\b`}, '\f': {`\f`},
 	}
 	urlAlphabet = strings.NewReplacer("+", "-", "/", "_")
 )
@@ -52,7 +52,7 @@ func patternsFor(mark, value string) []*pattern {
 	slices.Sort(forms)
 	var patterns []*pattern
 	for _, form := range slices.Compact(forms) {
-		p := &pattern{mark: mark, wholeWord: len(value) < shortValue}
+		p := &pattern{mark: mark, wholeWord: len(value) < shortValue && isWord(form)}
 		for _, r := range form {
 			p.chars = append(p.chars, spellings(r))
 		}
@@ -116,4 +116,8 @@ func (p *pattern) match(s string) (length int, open bool) {
 		ends, next = next, ends[:0]
 	}
 	return slices.Max(ends), open
+}
+
+func isWord(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf || !isWordByte(byte(r)) })
 }

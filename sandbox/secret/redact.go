@@ -86,8 +86,9 @@ func (s *Stream) advance(piece string, final bool) string {
 	}
 	s.text += piece
 	redacted, end := s.vault.redactor.Load().scan(s.text, s.from, final)
-	s.from = min(end, 1)
-	s.text = s.text[end-s.from:]
+	if redacted != "" {
+		s.text, s.from = redacted[len(redacted)-1:]+s.text[end:], 1
+	}
 	return redacted
 }
 
@@ -130,7 +131,7 @@ func (r *redactor) scan(s string, from int, final bool) (redacted string, end in
 			continue
 		}
 		kept, keptOpen := r.keptAt(s[i:])
-		length, mark, open := r.matchAt(s, i)
+		length, mark, open := r.matchAt(s, i, inWord(s, i) && (i != copied || copied == from))
 		if (open || keptOpen) && !final {
 			break
 		}
@@ -151,17 +152,21 @@ func (r *redactor) scan(s string, from int, final bool) (redacted string, end in
 }
 
 // matchAt returns the longest match that begins at s[i], and whether more text could change that.
-func (r *redactor) matchAt(s string, i int) (length int, mark string, open bool) {
+func (r *redactor) matchAt(s string, i int, midWord bool) (length int, mark string, open bool) {
 	for _, p := range r.byFirst[s[i]] {
+		if p.wholeWord && midWord {
+			continue
+		}
 		n, more := p.match(s[i:])
 		open = open || more
 		if n <= length {
 			continue
 		}
 		end := i + n
-		if p.wholeWord {
-			open = open || end == len(s)
-			if inWord(s, i) || inWord(s, end) {
+		open = open || p.wholeWord && end == len(s)
+		if p.wholeWord && inWord(s, end) { // another value ends a word too
+			next, _, more := r.matchAt(s, end, true)
+			if open = open || more; next == 0 {
 				continue
 			}
 		}
