@@ -1,0 +1,60 @@
+// Controls that say so only by a listener or a cursor.
+
+import { CONTROLS } from "./roles.js";
+
+/** @import {Scope} from "./visibility.js" */
+
+const CURSORS = new Set(["pointer", "grab", "move"]);
+const LISTS = new Set(["ul", "ol", "menu", "tbody", "table"]);
+const NEVER = new Set(["html", "body", "form", "main", "dialog", "iframe", "frame", "slot"]);
+
+/** An element with a listener and more text than this is a region that handles its content's clicks. */
+const MOST_TEXT = 300;
+
+/**
+ * Reports whether the page listens for the pointer on the element itself. listeners.page.js answers.
+ * @param {Element} element
+ */
+function listens(element) {
+  const type = "porthole-listens";
+  // An event's submitter is the one way to hand over an element that no shadow root hides, but it takes only HTML.
+  if (element instanceof HTMLElement) return !dispatchEvent(new SubmitEvent(type, { cancelable: true, submitter: element }));
+  return element instanceof SVGElement && !element.dispatchEvent(new Event(type, { cancelable: true, composed: true }));
+}
+
+/**
+ * Reports whether the element is a list of like items, so that a click on it is meant for one of them.
+ * @param {Element} element
+ */
+function isList(element) {
+  if (LISTS.has(element.localName)) return true;
+  const first = element.firstElementChild;
+  const second = first?.nextElementSibling;
+  if (!first || !second || element.localName === "tr" || element.role === "row" || element instanceof SVGElement) return false;
+  const alike = (/** @type {Element | null} */ other) => other?.localName === first.localName && other.classList[0] === first.classList[0];
+  return alike(second) && alike(second.nextElementSibling) && alike(element.lastElementChild) && Boolean(first.textContent?.trim());
+}
+
+/**
+ * Tells what a click on an element with no control's role is for.
+ * @param {Scope} scope
+ * @param {boolean} delegated whether its parent takes clicks for its items
+ * @returns {"itself" | "items" | null}
+ */
+export function clickTarget({ element, style, box, parent }, delegated) {
+  if (NEVER.has(element.localName)) return null;
+  const cursor = style.cursor;
+  const invites = (CURSORS.has(cursor) && cursor !== parent?.style.cursor) || element.getAttribute("draggable") === "true";
+  if (!invites && !delegated && !listens(element)) return null;
+  if (element instanceof HTMLLabelElement && element.control) return null;
+
+  const control = element.querySelector(CONTROLS);
+  const item = element.matches("tr, li, [role=row], [draggable=true]");
+  if (control && !invites && !item) return null;
+  if (!item && isList(element) && (LISTS.has(element.localName) || !CURSORS.has(cursor))) return control ? null : "items";
+  const text = element.textContent?.trim() ?? "";
+  if (control && (delegated || text === control.textContent?.trim())) return null;
+  if (invites || item || element.localName === "canvas") return "itself";
+  const fillsPage = box.width * box.height > (innerWidth * innerHeight) / 2 && element.firstElementChild !== null;
+  return text.length > MOST_TEXT || fillsPage ? null : "itself";
+}

@@ -1,0 +1,122 @@
+// A control's line, and the words that tell it from others of the same name.
+
+import { wordsOf } from "./lines.js";
+import { hintOf, nameOf, placeholderOf, textOf, tidy } from "./names.js";
+import { idOf } from "./refs.js";
+import { FIELD_ROLES } from "./roles.js";
+import { parentOf, referredTo } from "./tree.js";
+import { optionsOf, statesOf, valueOf } from "./values.js";
+
+/** @import {Line, Lines} from "./lines.js" */
+
+/** A select's line holds this many options. */
+const MOST_OPTIONS = 25;
+/** A value is cut here, far beyond what is ever shown of it. */
+const LONGEST_VALUE = 20000;
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ * @param {boolean} declared whether the markup gives the role, where otherwise it is only how the element behaves
+ * @returns {Omit<Line, "depth" | "far">}
+ */
+export function controlLine(element, role, declared) {
+  const name = nameOf(element, role) || (declared ? "" : hintOf(element));
+  const states = statesOf(element);
+  const placeholder = tidy(placeholderOf(element));
+  const value = valueOf(element, role).slice(0, LONGEST_VALUE);
+  const ranged = role === "slider" || role === "spinbutton";
+  const details = Object.entries({
+    value,
+    placeholder: value || placeholder === name ? "" : placeholder,
+    min: ranged ? (element.getAttribute("min") ?? element.ariaValueMin ?? "") : "",
+    max: ranged ? (element.getAttribute("max") ?? element.ariaValueMax ?? "") : "",
+    error: states.includes("invalid") ? errorOf(element) : "",
+    hint: name || FIELD_ROLES.has(role) ? "" : hintOf(element),
+  }).filter(([, text]) => text);
+  const options = optionsOf(element);
+  const labels = options.slice(0, MOST_OPTIONS).map((option) => tidy(option.label || option.value));
+  return { kind: "node", role, name, id: idOf(element), states, details, options: labels, count: options.length };
+}
+
+/** @param {Element} element */
+function errorOf(element) {
+  const native = "validationMessage" in element ? String(element.validationMessage) : "";
+  return native || referredTo(element, "aria-errormessage").map(textOf).join(" ");
+}
+
+/**
+ * Adds `near` to each control that has no name or shares its name with another.
+ * @param {Lines} lines
+ */
+export function tellApart(lines) {
+  const controls = lines.all.flatMap((line, index) => {
+    const element = lines.sources.get(line);
+    return line.kind === "node" && line.id && element instanceof Element ? [{ line, index, element }] : [];
+  });
+  for (const alike of Map.groupBy(controls, ({ line }) => `${line.role} ${line.name}`).values()) {
+    const destinations = new Set(alike.map(({ element }) => (element instanceof HTMLAnchorElement && !/#$|^javascript:/.test(element.href) ? element.href : element)));
+    if (destinations.size === 1 && alike[0]?.line.name) continue;
+    const phrases = alike.map(({ index, element }, i) => {
+      const others = [alike[i - 1]?.element, alike[i + 1]?.element].filter((other) => other !== undefined);
+      return phrasesAround(lines, index, others.length > 0 ? itemOf(element, others) : element);
+    });
+    alike.forEach(({ line }, i) => {
+      const near = distinctive(phrases[i] ?? [], phrases[i + 1] ?? phrases[i - 1] ?? []);
+      if (near) line.details?.push(["near", near]);
+    });
+  }
+}
+
+/**
+ * Returns the largest ancestor of an element that holds none of the others.
+ * @param {Element} element
+ * @param {Element[]} others
+ */
+function itemOf(element, others) {
+  const taken = new Set(others.flatMap(lineage));
+  return lineage(element).findLast((ancestor) => !taken.has(ancestor)) ?? element;
+}
+
+/**
+ * Returns an element and its ancestors, innermost first.
+ * @param {Node} node
+ */
+function lineage(node) {
+  const line = node instanceof Element ? [node] : [];
+  for (let parent = parentOf(node); parent; parent = parentOf(parent)) line.push(parent);
+  return line;
+}
+
+/**
+ * Returns what the lines of a control's item say, or failing that the text before the control.
+ * @param {Lines} lines
+ * @param {number} index of the control's line
+ * @param {Element} item
+ */
+function phrasesAround({ all, sources }, index, item) {
+  const reach = 12;
+  const inItem = (/** @type {Line | undefined} */ line) => {
+    const source = line && sources.get(line);
+    return source !== undefined && (item.contains(source) || (source.getRootNode() !== item.getRootNode() && lineage(source).includes(item)));
+  };
+  let [start, end] = [index, index + 1];
+  while (index - start < reach && inItem(all[start - 1])) start--;
+  while (end - index < reach && inItem(all[end])) end++;
+  const phrases = (/** @type {Line[]} */ some) => some.flatMap((line) => line.cells ?? wordsOf(line)).filter((words) => words && words !== all[index]?.name);
+  const inside = all.slice(start, end).filter((line) => !line.id || line.role === "link");
+  const headings = inside.filter((line) => line.role === "heading");
+  const own = phrases([...headings, ...inside]);
+  return own.length > 0 ? own : phrases(all.slice(Math.max(0, index - 3), index).filter((line) => !line.id).slice(-1));
+}
+
+/**
+ * Returns the first phrases that differ from a neighbour's, up to one that is more than a number.
+ * @param {string[]} phrases
+ * @param {string[]} others
+ */
+function distinctive(phrases, others) {
+  const own = phrases.filter((phrase) => !others.includes(phrase));
+  const chosen = own.length > 0 ? own : phrases;
+  return chosen.slice(0, chosen.findIndex((phrase) => /\p{L}/u.test(phrase)) + 1 || 1).join(" ");
+}

@@ -1,0 +1,84 @@
+// What a control holds and what state it is in. A password's value never leaves this module.
+
+import { isDisabled, isEditor } from "./roles.js";
+
+/** Stands for a password of any length. */
+export const MASK = "••••••••";
+
+const VALUELESS_INPUTS = new Set(["button", "checkbox", "hidden", "image", "radio", "reset", "submit"]);
+const SELF_EVIDENT_INPUTS = new Set([...VALUELESS_INPUTS, "text", "search", "number", "range", "email", "tel", "url"]);
+
+/** Fields that have been seen as passwords, which a "show password" button does not undo. @type {WeakSet<Element>} */
+const passwords = new WeakSet();
+
+/**
+ * Reports whether the element holds a password.
+ * @param {Element} element
+ */
+export function isPassword(element) {
+  if (!(element instanceof HTMLInputElement)) return false;
+  const masked = !["", "none"].includes(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
+  if (masked || element.type === "password" || /(current|new)-password/.test(element.autocomplete)) passwords.add(element);
+  return passwords.has(element);
+}
+
+/**
+ * Returns a field's value as a person sees it.
+ * @param {Element} element
+ * @param {string} role
+ * @returns {string}
+ */
+export function valueOf(element, role) {
+  if (element instanceof HTMLInputElement) {
+    if (isPassword(element)) return element.value && MASK;
+    if (element.type === "file") return [...(element.files ?? [])].map((file) => file.name).join(", ");
+    return VALUELESS_INPUTS.has(element.type) ? "" : (element.ariaValueText ?? element.value);
+  }
+  if (element instanceof HTMLTextAreaElement) return element.value;
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => option.label).join(", ");
+  if (element instanceof HTMLProgressElement) return element.position < 0 ? "" : `${Math.round(element.position * 100)}%`;
+  if (element instanceof HTMLMeterElement) return String(element.value);
+  const stated = element.ariaValueText ?? element.ariaValueNow;
+  if (stated !== null) return stated;
+  const showsValue = isEditor(element) || ["textbox", "searchbox", "combobox", "spinbutton"].includes(role);
+  return showsValue && element instanceof HTMLElement ? element.innerText.replace(/\u200b/g, "").trim() : "";
+}
+
+/**
+ * Returns the words for a control's state. None of them is the page's own text.
+ * @param {Element} element
+ */
+export function statesOf(element) {
+  const input = element instanceof HTMLInputElement ? element : null;
+  const native = input?.type === "checkbox" || input?.type === "radio";
+  const checked = native ? (input.indeterminate && input.type === "checkbox" ? "mixed" : String(input.checked)) : element.ariaChecked;
+  const details = element.localName === "summary" ? element.parentElement : null;
+  const expanded = details instanceof HTMLDetailsElement ? String(details.open) : element.ariaExpanded;
+  const states = {
+    checked: checked === "true",
+    mixed: checked === "mixed" || element.ariaPressed === "mixed",
+    pressed: element.ariaPressed === "true",
+    selected: element.ariaSelected === "true",
+    current: !["false", "", null].includes(element.ariaCurrent),
+    expanded: expanded === "true",
+    collapsed: expanded === "false",
+    multiple: element.matches("select[multiple], input[type=file][multiple], [aria-multiselectable=true]"),
+    required: element.matches(":required, [aria-required=true]"),
+    readonly: element.matches("input[readonly], textarea[readonly], [aria-readonly=true]"),
+    invalid: element.matches(":user-invalid, [aria-invalid=true]"),
+    disabled: isDisabled(element),
+    draggable: element.getAttribute("draggable") === "true",
+  };
+  const words = Object.entries(states).flatMap(([word, holds]) => (holds ? [word] : []));
+  return input && !SELF_EVIDENT_INPUTS.has(input.type) ? [`type=${input.type}`, ...words] : words;
+}
+
+/**
+ * Returns the choices of a select or of an input's suggestion list.
+ * @param {Element} element
+ * @returns {HTMLOptionElement[]}
+ */
+export function optionsOf(element) {
+  const list = element instanceof HTMLInputElement ? element.list : element instanceof HTMLSelectElement ? element : null;
+  return [...(list?.options ?? [])].filter((option) => !option.hidden && !option.disabled);
+}

@@ -1,0 +1,362 @@
+// What a person can see. A Scope carries down the tree what an element's ancestors do to it.
+
+import { closest, parentOf } from "./tree.js";
+
+/** @typedef {{left: number, top: number, right: number, bottom: number}} Area */
+
+/**
+ * @typedef {object} Scope
+ * @property {Element} element
+ * @property {CSSStyleDeclaration} style
+ * @property {string} display
+ * @property {DOMRect} box
+ * @property {Area} reach where content can be seen, now or after scrolling
+ * @property {Area} absoluteReach the same for absolutely positioned content, which escapes static ancestors
+ * @property {Area} port the visible part of the nearest scroller
+ * @property {number} portDistance how far that part is from being on screen
+ * @property {boolean} scrolls
+ * @property {Scope | null} parent
+ */
+
+/** Anything narrower or lower than this many pixels shows nothing legible. */
+const LEGIBLE = 3;
+/** Opacity below this shows nothing. */
+const FAINT = 0.05;
+/** Colours whose channels all differ by less than this look the same. */
+const ALIKE = 8;
+
+const range = document.createRange();
+
+/**
+ * @param {Area} a
+ * @param {Area} b
+ * @returns {Area}
+ */
+function overlap(a, b) {
+  return {
+    left: Math.max(a.left, b.left),
+    top: Math.max(a.top, b.top),
+    right: Math.min(a.right, b.right),
+    bottom: Math.min(a.bottom, b.bottom),
+  };
+}
+
+/**
+ * Reports whether a legible part of the box lies in the area.
+ * @param {Area} box
+ * @param {Area} area
+ */
+export function showsIn(box, area) {
+  const { left, top, right, bottom } = overlap(box, area);
+  return right - left >= LEGIBLE - 1 && bottom - top >= LEGIBLE;
+}
+
+/** @returns {Area} */
+export function viewport() {
+  return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+}
+
+/**
+ * Returns how many pixels of scrolling would bring the box on screen: negative above, positive below.
+ * @param {{top: number, bottom: number}} box
+ * @param {Scope} scope
+ */
+export function distance(box, { port, portDistance }) {
+  const inPort = Math.min(box.bottom - port.top, 0) + Math.max(box.top - port.bottom, 0);
+  return Math.sign(inPort || portDistance) * (Math.abs(inPort) + Math.abs(portDistance));
+}
+
+/** Returns the scope of the document's root element. @returns {Scope} */
+export function rootScope() {
+  const element = document.documentElement;
+  const style = getComputedStyle(element);
+  const backwards = getComputedStyle(document.body ?? element).direction === "rtl";
+  const width = Math.max(element.scrollWidth, document.body?.scrollWidth ?? 0, innerWidth);
+  const left = (backwards ? innerWidth - width : 0) - scrollX;
+  const reach = { left, top: -scrollY, right: left + width, bottom: Infinity };
+  const box = element.getBoundingClientRect();
+  const port = viewport();
+  return { element, style, display: "block", box, reach, absoluteReach: reach, port, portDistance: 0, scrolls: false, parent: null };
+}
+
+/**
+ * Returns the scope inside an element, or null if neither it nor anything in it can be seen.
+ * @param {Element} element
+ * @param {Scope} parent
+ * @returns {Scope | null}
+ */
+export function enter(element, parent) {
+  const style = getComputedStyle(element);
+  const display = style.display;
+  if (display === "none" || display === "") return null;
+  if (display === "contents") return { ...parent, element, style, display, scrolls: false, parent };
+  if (isTransparent(element, style) && !isOverlaidField(element)) return null;
+
+  const box = element.getBoundingClientRect();
+  const position = style.position;
+  let { reach, absoluteReach, port, portDistance } = parent;
+  if (position === "absolute") reach = absoluteReach;
+  if (position === "fixed" && !(element instanceof HTMLElement && element.offsetParent)) {
+    reach = port = viewport();
+    portDistance = 0;
+  }
+  if (isClippedAway(style, position, box)) return null;
+
+  const scope = { element, style, display, box, reach, absoluteReach, port, portDistance, scrolls: false, parent };
+  if (display !== "inline" && style.overflow !== "visible" && !scrollsViewport(element)) applyOverflow(scope);
+  if (position !== "static") scope.absoluteReach = scope.reach;
+  return scope;
+}
+
+/**
+ * Narrows a scope to what its element's overflow lets be seen, and widens it to what scrolling would.
+ * @param {Scope} scope
+ */
+function applyOverflow(scope) {
+  const { element, style, box } = scope;
+  const seen = overlap(box, scope.reach);
+  const reach = { ...scope.reach };
+  const open = showsIn(box, scope.reach);
+  if (style.overflowX !== "visible") Object.assign(reach, { left: seen.left, right: seen.right });
+  if (style.overflowY !== "visible") Object.assign(reach, { top: seen.top, bottom: seen.bottom });
+  if (open && /auto|scroll/.test(style.overflowX) && element.scrollWidth > element.clientWidth + 1) {
+    const spare = element.scrollWidth - element.clientWidth;
+    reach.left = box.left - element.scrollLeft - (style.direction === "rtl" ? spare : 0);
+    reach.right = reach.left + box.width + spare;
+    scope.scrolls = true;
+  }
+  if (open && /auto|scroll/.test(style.overflowY) && element.scrollHeight > element.clientHeight + 1) {
+    reach.top = box.top - scrolledAbove(element, style);
+    reach.bottom = Infinity;
+    scope.portDistance = distance(box, scope);
+    scope.port = scope.portDistance === 0 ? overlap(box, scope.port) : box;
+    scope.scrolls = true;
+  }
+  scope.reach = reach;
+}
+
+/**
+ * Returns how many pixels of a scroller's content lie above its visible part. A reversed column counts from its end.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+export function scrolledAbove(element, style) {
+  const reversed = style.flexDirection === "column-reverse" && style.display.endsWith("flex");
+  return element.scrollTop + (reversed ? element.scrollHeight - element.clientHeight : 0);
+}
+
+/**
+ * The body's overflow applies to the viewport unless the root has its own: https://drafts.csswg.org/css-overflow/#overflow-propagation
+ * @param {Element} element
+ */
+function scrollsViewport(element) {
+  return element === document.body && getComputedStyle(document.documentElement).overflow === "visible";
+}
+
+/**
+ * Something that is fading in counts as seen.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+function isTransparent(element, style) {
+  if (Number(style.opacity) >= FAINT) return false;
+  return !element.getAnimations().some(({ effect, playState }) => {
+    const last = effect instanceof KeyframeEffect ? effect.getKeyframes().at(-1) : undefined;
+    return playState === "running" && Number(last?.opacity) >= FAINT;
+  });
+}
+
+/**
+ * Widget libraries lay a transparent native field over the one that they draw, to take its clicks.
+ * @param {Element} element
+ */
+function isOverlaidField(element) {
+  const overlaid = "select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role=combobox])";
+  return element.matches(overlaid) && element.ariaHidden !== "true";
+}
+
+/**
+ * @param {CSSStyleDeclaration} style
+ * @param {string} position
+ * @param {DOMRect} box
+ */
+function isClippedAway(style, position, box) {
+  if (position === "absolute" || position === "fixed") {
+    const [top, right, bottom, left] = (style.getPropertyValue("clip").match(/-?[\d.]+|auto/g) ?? []).map(Number);
+    if (Number(right) - Number(left) < LEGIBLE || Number(bottom) - Number(top) < LEGIBLE) return true;
+  }
+  const path = style.clipPath;
+  if (path === "none") return false;
+  if (/^circle\(0(px|%)?[ )]|^polygon\((0(px|%) 0(px|%)(, )?)+\)/.test(path)) return true;
+  const insets = /^inset\(([^)]*?)( round.*)?\)/.exec(path)?.[1]?.split(" ");
+  if (!insets) return false;
+  const [top = "0", right = top, bottom = top, left = right] = insets;
+  const pixels = (/** @type {string} */ inset, /** @type {number} */ size) => parseFloat(inset) * (inset.endsWith("%") ? size / 100 : 1);
+  const leftOver = (/** @type {string} */ a, /** @type {string} */ b, /** @type {number} */ size) => size - pixels(a, size) - pixels(b, size);
+  return leftOver(top, bottom, box.height) < LEGIBLE || leftOver(left, right, box.width) < LEGIBLE;
+}
+
+/**
+ * Reports whether the browser leaves a child undrawn although its style says otherwise.
+ * @param {Node} child
+ * @param {Scope} scope its parent's
+ */
+export function isWithheld(child, { element }) {
+  if (element instanceof HTMLDetailsElement) return !element.open && !(child instanceof Element && child.localName === "summary");
+  return false;
+}
+
+/**
+ * Returns the scope inside any element, or null if it cannot be seen.
+ * @param {Element} element
+ * @returns {Scope | null}
+ */
+export function scopeOf(element) {
+  const parent = parentOf(element);
+  if (!parent) return element === document.documentElement ? rootScope() : null;
+  const outer = scopeOf(parent);
+  if (!outer || isWithheld(element, outer) || outer.style.contentVisibility === "hidden") return null;
+  return enter(element, outer);
+}
+
+/**
+ * Returns the box that an element takes up, which for one without a box of its own is that of its content.
+ * @param {Node} node
+ */
+export function boxOf(node) {
+  const own = node instanceof Element ? node.getBoundingClientRect() : null;
+  if (own && own.width > 0 && own.height > 0) return own;
+  range.selectNodeContents(node);
+  const content = range.getBoundingClientRect();
+  return own && content.width === 0 ? own : content;
+}
+
+/**
+ * Reports whether the scope's own element can be seen.
+ * @param {Scope} scope
+ */
+export function isDrawn({ element, style, display, box, parent, reach }) {
+  if (style.visibility !== "visible") return false;
+  const whole = display !== "contents" && box.width > 0 && box.height > 0;
+  return showsIn(whole ? box : boxOf(element), whole && style.position === "static" ? (parent?.reach ?? reach) : reach);
+}
+
+/**
+ * Reports whether a person could see the element, after scrolling if need be.
+ * @param {Element} element
+ */
+export function isVisible(element) {
+  const scope = scopeOf(element);
+  return scope !== null && isDrawn(scope);
+}
+
+/**
+ * Returns what a person clicks to work a control: the label that is drawn for a hidden checkbox, radio button or
+ * file input, and otherwise the control itself.
+ * @param {Element} element
+ * @returns {Element}
+ */
+export function faceOf(element) {
+  if (!isFaced(element) || isVisible(element)) return element;
+  return [...(element.labels ?? [])].find(isVisible) ?? element;
+}
+
+/**
+ * Reports whether the element is of a kind that pages hide behind a styled label.
+ * @param {Element | null} element
+ * @returns {element is HTMLInputElement}
+ */
+export function isFaced(element) {
+  return element instanceof HTMLInputElement && ["checkbox", "radio", "file"].includes(element.type);
+}
+
+/**
+ * Reports whether input cannot reach the element because it is inert or behind a modal dialog.
+ * @param {Element} element
+ * @param {Element | null} modal
+ */
+export function isInert(element, modal) {
+  const barrier = closest(element, (ancestor) => ancestor === modal || ancestor.hasAttribute("inert"));
+  return barrier !== modal;
+}
+
+/**
+ * Returns the box of a text node, or null if it cannot be read.
+ * @param {Text} node
+ * @param {Scope} scope
+ */
+export function legibleBox(node, scope) {
+  if (scope.style.visibility !== "visible") return null;
+  const box = boxOf(node);
+  return box.height > LEGIBLE && showsIn(box, scope.reach) && !blendsIn(box, scope) ? box : null;
+}
+
+/**
+ * @param {string} colour as a computed style gives it
+ * @returns {number[] | null} red, green, blue and alpha; null for another colour space
+ */
+function channels(colour) {
+  if (!colour.startsWith("rgb")) return null;
+  const [red = 0, green = 0, blue = 0, alpha = 1] = (colour.match(/[\d.]+/g) ?? []).map(Number);
+  return [red, green, blue, alpha];
+}
+
+/** @param {CSSStyleDeclaration} style */
+function paints(style) {
+  return style.backgroundImage !== "none" || channels(style.backgroundColor)?.[3] !== 0;
+}
+
+/** The nearest scope with a background, for each scope that has been asked. @type {WeakMap<Scope, Scope | null>} */
+const backdrops = new WeakMap();
+
+/**
+ * @param {Scope | null} scope
+ * @returns {Scope | null}
+ */
+function backdropOf(scope) {
+  if (!scope) return null;
+  if (!backdrops.has(scope)) backdrops.set(scope, paints(scope.style) ? scope : backdropOf(scope.parent));
+  return backdrops.get(scope) ?? null;
+}
+
+/**
+ * Reports whether text is transparent or has the colour of what is behind it. In doubt, it does not.
+ * @param {DOMRect} box
+ * @param {Scope} scope
+ */
+function blendsIn(box, scope) {
+  const { style, element } = scope;
+  const ink = element instanceof SVGElement ? null : channels(style.webkitTextFillColor);
+  if (!ink) return false;
+  const backdrop = backdropOf(scope);
+  const outlined = () => style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0;
+  if (Number(ink[3]) < FAINT) return backdrop?.style.backgroundClip !== "text" && !outlined();
+
+  const paper = channels(backdrop?.style.backgroundColor ?? "rgb(255, 255, 255)");
+  if (paper?.[3] !== 1 || [0, 1, 2].some((i) => Math.abs(Number(ink[i]) - Number(paper[i])) >= ALIKE)) return false;
+  if (backdrop ? backdrop.style.backgroundImage !== "none" : style.colorScheme.includes("dark")) return false;
+  return !outlined() && !hasLayerBehind(box, scope, backdrop);
+}
+
+/**
+ * Reports whether something other than an ancestor's background, such as a picture, may be drawn behind a box.
+ * @param {DOMRect} box
+ * @param {Scope} scope
+ * @param {Scope | null} backdrop
+ */
+function hasLayerBehind(box, scope, backdrop) {
+  const mostSiblings = 50;
+  /** @type {Element | null} */
+  let inner = null;
+  for (let at = /** @type {Scope | null} */ (scope); at && inner !== backdrop?.element; at = at.parent) {
+    const { element } = at;
+    const decorations = ["::before", "::after"].map((part) => getComputedStyle(element, part));
+    if (decorations.some((style) => style.content !== "none" && paints(style))) return true;
+    let sibling = element.firstElementChild;
+    for (let i = 0; sibling && i < mostSiblings; i++, sibling = sibling.nextElementSibling) {
+      if (sibling !== inner && sibling.localName !== "head" && inner && showsIn(box, boxOf(sibling))) return true;
+    }
+    inner = element;
+  }
+  return false;
+}
