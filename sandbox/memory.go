@@ -1,0 +1,61 @@
+package sandbox
+
+import (
+	"os"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/systeminfo"
+	"github.com/prometheus/procfs"
+)
+
+const (
+	// maxHeapMiB bounds a page's script objects. V8 enforces it by crashing the page.
+	maxHeapMiB = 1024
+	// MaxPageMemory bounds, in bytes, all the memory of a browser's pages together. It is enforced on Linux.
+	MaxPageMemory  = 2 << 30
+	memoryInterval = 500 * time.Millisecond
+)
+
+// limitMemory ends the largest page whenever the browser's pages hold too much, which shows as that page's crash.
+func (b *Browser) limitMemory() {
+	ticker := time.NewTicker(memoryInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-b.Done():
+			return
+		case <-ticker.C:
+		}
+		if largest, total := b.pageMemory(); total > MaxPageMemory {
+			b.mu.Lock()
+			b.trouble(TroubleLimit, "A page was stopped: a browser's pages may hold at most %d MiB of memory.", MaxPageMemory>>20)
+			b.mu.Unlock()
+			if process, err := os.FindProcess(largest); err == nil {
+				_ = process.Kill() // fails only if it has gone already
+			}
+		}
+	}
+}
+
+// pageMemory returns the largest of the processes that hold pages, and the bytes that all of them have to themselves.
+func (b *Browser) pageMemory() (largest int, total uint64) {
+	processes, _ := cdp.Call(b.life, b, systeminfo.GetProcessInfo, cdp.Empty{})
+	var most uint64
+	for _, info := range processes.ProcessInfo {
+		process, err := procfs.NewProc(int(info.ID))
+		if err != nil || info.Type != "renderer" {
+			continue
+		}
+		// A browser in a namespace of its own gives ids that here belong to others.
+		if stat, err := process.Stat(); err != nil || stat.PGRP != b.PID() {
+			continue
+		}
+		status, _ := process.NewStatus()
+		size := status.RssAnon + status.RssShmem + status.VmSwap
+		if total += size; size > most {
+			largest, most = process.PID, size
+		}
+	}
+	return largest, total
+}

@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+
+	"porthole/sandbox/devtools"
+)
+
+const (
+	// keptBodies is how many bytes of responses Chromium keeps for DevTools, in each target.
+	keptBodies = 16 << 20
+	// maxRequests bounds what a page can make a tab remember.
+	maxRequests = 2000
+)
+
+// request is one that a page's content can depend on. Images, fonts, media and beacons are not followed.
+type request struct {
+	method, url string
+	kind        network.ResourceType
+	frame       cdp.FrameID
+	started     time.Time
+	status      int       // 0 until it is answered
+	heard       time.Time // when the latest part of the answer came
+	watch       *watch    // the watch that waits for it, if any
+}
+
+// endpoint leaves out the query, which a poll often varies.
+func (r *request) endpoint() string {
+	address, _, _ := strings.Cut(r.url, "?")
+	return r.method + " " + address
+}
+
+// requests are a tab's open requests. All in this file needs the browser's mu.
+type requests struct {
+	open map[network.RequestID]*request
+	// unprompted counts the requests to each endpoint that no action caused, and held marks those that a server keeps open.
+	unprompted map[string]int
+	held       map[string]bool
+}
+
+func newRequests() requests {
+	return requests{open: map[network.RequestID]*request{}, unprompted: map[string]int{}, held: map[string]bool{}}
+}
+
+func (r requests) forgetHabits() {
+	clear(r.unprompted)
+	clear(r.held)
+}
+
+// dropFrame forgets the requests of a frame's earlier documents, whose end may never be told.
+func (r requests) dropFrame(frame cdp.FrameID, keep cdp.LoaderID) {
+	maps.DeleteFunc(r.open, func(id network.RequestID, open *request) bool {
+		return open.frame == frame && string(id) != string(keep)
+	})
+}
+
+// networkEvent holds the few members of Network's events that matter here; decoding all of them would cost more than the rest.
+type networkEvent struct {
+	RequestID network.RequestID    `json:"requestId"`
+	Type      network.ResourceType `json:"type"`
+	FrameID   cdp.FrameID          `json:"frameId"`
+	ErrorText string               `json:"errorText"`
+	Canceled  bool                 `json:"canceled"`
+	Request   struct {
+		Method string `json:"method"`
+		URL    string `json:"url"`
+	} `json:"request"`
+	Response struct {
+		Status   int    `json:"status"`
+		MimeType string `json:"mimeType"`
+	} `json:"response"`
+}
+
+var networkHandlers = map[string]func(*Tab, *request, networkEvent){
+	network.RequestWillBeSent.Method: (*Tab).onRequest,
+	network.ResponseReceived.Method:  (*Tab).onResponse,
+	network.DataReceived.Method:      func(_ *Tab, r *request, _ networkEvent) { r.heard = time.Now() },
+	network.LoadingFinished.Method:   func(t *Tab, _ *request, e networkEvent) { delete(t.requests.open, e.RequestID) },
+	network.LoadingFailed.Method:     (*Tab).onRequestFailed,
+}
+
+func (t *Tab) onNetwork(event devtools.Event) {
+	var e networkEvent
+	if handle := networkHandlers[event.Method]; handle != nil && devtools.Decode(event.Params, &e) == nil {
+		if open := t.requests.open[e.RequestID]; open != nil || event.Method == network.RequestWillBeSent.Method {
+			handle(t, open, e)
+		}
+	}
+}
+
+func (t *Tab) onRequest(redirected *request, e networkEvent) {
+	if redirected != nil {
+		redirected.method, redirected.url = e.Request.Method, e.Request.URL
+		return
+	}
+	switch e.Type {
+	case network.ResourceTypeDocument, network.ResourceTypeFetch, network.ResourceTypeXHR, network.ResourceTypeScript, network.ResourceTypeStylesheet:
+	default:
+		return
+	}
+	if len(t.requests.open) >= maxRequests && e.Type != network.ResourceTypeDocument {
+		return
+	}
+	r := &request{method: e.Request.Method, url: e.Request.URL, kind: e.Type, frame: e.FrameID, started: time.Now()}
+	t.requests.open[e.RequestID] = r
+	if frame := t.frames[r.frame]; frame != nil && r.kind == network.ResourceTypeDocument && frame.load.phase <= requested {
+		frame.load = load{phase: fetching, since: r.started, loader: cdp.LoaderID(e.RequestID), url: r.url}
+	}
+	switch {
+	case t.watch == nil && len(t.requests.unprompted) < maxRequests:
+		t.requests.unprompted[r.endpoint()]++
+	case t.watch != nil && t.watch.follows(t, r):
+		r.watch = t.watch
+		t.watch.stir()
+	}
+}
+
+func (t *Tab) onResponse(r *request, e networkEvent) {
+	r.status, r.heard = e.Response.Status, time.Now()
+	if e.Response.MimeType == "text/event-stream" {
+		delete(t.requests.open, e.RequestID)
+	}
+	outcome := strings.TrimSpace(fmt.Sprintf("%d %s", r.status, http.StatusText(r.status)))
+	switch {
+	case r.kind == network.ResourceTypeDocument && r.frame == t.main.id:
+		if r.status >= http.StatusBadRequest {
+			t.browser.note("The server answered %s for %s %s.", outcome, r.method, t.browser.show(r.url))
+		}
+	case r.status >= http.StatusBadRequest:
+		t.noteRequest(r, outcome, true)
+	case r.method != http.MethodGet && r.watch != nil && !r.watch.loaded():
+		t.noteRequest(r, outcome, false)
+	}
+}
+
+func (t *Tab) onRequestFailed(r *request, e networkEvent) {
+	delete(t.requests.open, e.RequestID)
+	frame := t.frames[r.frame]
+	navigation := frame != nil && string(frame.load.loader) == string(e.RequestID) && frame.load.phase == fetching
+	switch {
+	case navigation && e.Canceled:
+		frame.load.advance(idle)
+		if r.status != 0 && r.status != http.StatusNoContent && r.status != http.StatusResetContent {
+			t.expectDownload()
+		}
+	case navigation && frame == t.main:
+		t.fail(r.url, t.browser.networkError(r.url, e.ErrorText))
+	case !e.Canceled:
+		t.noteRequest(r, t.browser.networkError(r.url, e.ErrorText).Error(), true)
+	}
+}
+
+// noteRequest reports a request that an action caused, or a write that failed after the action was reported.
+func (t *Tab) noteRequest(r *request, outcome string, failed bool) {
+	const most = 4
+	late := r.watch != t.watch
+	if news := &t.browser.news; r.watch != nil && (!late || r.method != http.MethodGet) && (len(news.Requests) < most/2 || failed && len(news.Requests) < most) {
+		address := strings.TrimPrefix(r.url, originOf(t.main.url)+"/")
+		if address != r.url {
+			address = "/" + address
+		}
+		news.Requests = append(news.Requests, Request{Method: r.method, URL: t.browser.show(address), Outcome: outcome, Failed: failed})
+	}
+}
+
+// networkError prefers the proxy's account of a failure, since all that Chromium sees of one is a broken reply.
+func (b *Browser) networkError(address, code string) error {
+	return cmp.Or(b.proxy.Failure(address), errors.New(code))
+}

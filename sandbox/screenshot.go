@@ -1,0 +1,60 @@
+package sandbox
+
+import (
+	"context"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+)
+
+const (
+	jpegQuality = 70
+	// maxPictureSide bounds a picture of a whole page, in pixels.
+	maxPictureSide = 8000
+)
+
+// ScreenshotOptions say what to picture. The zero value is the viewport, as JPEG.
+type ScreenshotOptions struct {
+	PNG bool
+	// FullPage takes the page from its top, up to 8,000 pixels each way.
+	FullPage bool
+	// Area is a part of the page, in the viewport's coordinates.
+	Area *Area
+}
+
+// Area is a rectangle in CSS pixels.
+type Area struct{ X, Y, Width, Height float64 }
+
+// ContentType is that of the picture.
+func (o ScreenshotOptions) ContentType() string {
+	if o.PNG {
+		return "image/png"
+	}
+	return "image/jpeg"
+}
+
+// Screenshot takes a picture. One of the viewport changes nothing, and may overlap any other call.
+func (t *Tab) Screenshot(ctx context.Context, options ScreenshotOptions) ([]byte, error) {
+	params := page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatPng, OptimizeForSpeed: new(true)}
+	if !options.PNG {
+		params.Format, params.Quality = page.CaptureScreenshotFormatJpeg, new(int64(jpegQuality))
+	}
+	if options.FullPage || options.Area != nil {
+		metrics, err := cdp.Call(ctx, t, page.GetLayoutMetrics, cdp.Empty{})
+		if err != nil {
+			return nil, err
+		}
+		view := metrics.CSSVisualViewport
+		area := Area{-view.PageX, -view.PageY, metrics.CSSContentSize.Width, metrics.CSSContentSize.Height}
+		if options.Area != nil {
+			area = *options.Area
+		}
+		params.CaptureBeyondViewport = new(area.X < 0 || area.Y < 0 || area.X+area.Width > view.ClientWidth || area.Y+area.Height > view.ClientHeight)
+		params.Clip = &page.Viewport{
+			X: area.X + view.PageX, Y: area.Y + view.PageY, Scale: 1,
+			Width: min(max(area.Width, 1), maxPictureSide), Height: min(max(area.Height, 1), maxPictureSide),
+		}
+	}
+	picture, err := cdp.Call(ctx, t, page.CaptureScreenshot, params)
+	return picture.Data, err
+}

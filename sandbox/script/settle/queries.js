@@ -1,0 +1,40 @@
+// Small questions that Go asks of a document.
+
+import { roots } from "./changes.js";
+
+/** Where the content of a frame's element begins, in this document's viewport, and how it is scaled. @param {HTMLElement} owner */
+export function contentOrigin(owner) {
+  const box = owner.getBoundingClientRect();
+  const style = getComputedStyle(owner);
+  const scale = owner.offsetWidth ? box.width / owner.offsetWidth : 1;
+  return {
+    x: box.left + (owner.clientLeft + parseFloat(style.paddingLeft)) * scale,
+    y: box.top + (owner.clientTop + parseFloat(style.paddingTop)) * scale,
+    scale,
+  };
+}
+
+/** @param {string} text */
+const fold = (text) => text.normalize().replace(/\s+/g, " ").trim().toLowerCase();
+
+/** Whether the document shows a text, whatever its letter case and spacing. @param {string} text */
+export function hasText(text) {
+  const wanted = fold(text);
+  const shows = (/** @type {Element} */ element) =>
+    element instanceof HTMLElement && isRendered(element) && fold(element.innerText).includes(wanted);
+  return roots().some((root) => [...root.children].some(shows));
+}
+
+/** Whether an element that matches a CSS selector is shown. @param {string} selector */
+export function isShown(selector) {
+  return roots().some((root) => [...root.querySelectorAll(selector)].some(isRendered));
+}
+
+/** @param {Element} element */
+function isRendered(element) {
+  return element.checkVisibility({ visibilityProperty: true });
+}
+
+export function title() {
+  return String(document.title);
+}
