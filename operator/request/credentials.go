@@ -7,6 +7,9 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
+
+	"porthole/sandbox"
+	"porthole/sandbox/guard"
 )
 
 // Fingerprint is the same for two requests that ask for the same work: those that differ only in their credentials,
@@ -51,6 +54,13 @@ func (r *Request) withoutCredentials() (bare Request, fields []string) {
 	eraseUser("base_url", &bare.BaseURL)
 	eraseUser("start_url", &bare.StartURL)
 	eraseUser("webhook_url", &bare.WebhookURL)
+	if proxy, err := guard.ParseUpstream(r.Browser.Proxy); err == nil && r.Browser.Proxy != "" {
+		bare.Browser.Proxy = proxy.String()
+		eraseUser("browser.proxy", &bare.Browser.Proxy)
+	}
+	if auth := r.Browser.HTTPAuth; auth != nil {
+		bare.Browser.HTTPAuth, fields = &sandbox.HTTPAuth{Origin: auth.Origin}, append(fields, "browser.http_auth")
+	}
 	bare.Secrets = maps.Clone(r.Secrets)
 	for name, s := range bare.Secrets {
 		erase("secrets", &s.Value)

@@ -7,6 +7,7 @@ package request
 
 import (
 	"porthole/internal/loose"
+	"porthole/sandbox"
 	"porthole/sandbox/secret"
 )
 
@@ -36,6 +37,7 @@ type Request struct {
 	OutputSchema    loose.JSON               `json:"output_schema,omitzero" jsonschema:"A JSON Schema. The answer is checked against it and returned as output"`
 	Secrets         map[string]secret.Secret `json:"secrets,omitzero" jsonschema:"By name. The model types {{NAME}}, which works only in a frame of the secret's domains: by default allowed_domains, else the host of start_url"`
 	Files           []File                   `json:"files,omitzero" jsonschema:"Files to upload into pages"`
+	Browser         sandbox.Settings         `json:"browser,omitzero" jsonschema:"How the browser is set up"`
 
 	Profile      string        `json:"profile,omitzero" jsonschema:"A named login state, loaded before the run and saved after a completed one"`
 	SaveProfile  *bool         `json:"save_profile,omitzero" default:"true" jsonschema:"Whether to save the profile"`

@@ -83,6 +83,7 @@ func TestRefusals(t *testing.T) {
 		{with(`"start_url": "mailto:kim@example.com"`), 400, "start_url", "http"},
 		{with(`"webhook_url": "example.com/hook"`), 400, "webhook_url", "http"},
 		{with(`"webhook_events": "question"`), 400, "webhook_events", "webhook_url"},
+		{with(`"browser": {"viewport": "wide"}`), 400, "browser.viewport", "1280x800"},
 		{with(`"allowed_domains": "not a domain"`), 400, "allowed_domains", "example.com"},
 		{`{"task": "Sign in at https://example.com", "secrets": {"PIN": "1234"}}`, 400, "secrets", "domains"},
 		{with(`"secrets": {"CODE": {"totp": "!", "domains": "a.com"}}`), 400, "secrets", "CODE"},
@@ -166,6 +167,8 @@ func TestAQueryTakesNoCredentials(t *testing.T) {
 		"apiKey":         "hunter22",
 		"webhook_secret": "hunter22",
 		"secrets":        `{"A": {"value": "hunter22", "domains": "a.com"}}`,
+		"browser.proxy":  "kim:hunter22@a.com:3128",
+		"browser":        `{"http_auth": {"origin": "https://a.com", "username": "kim", "password": "hunter22"}}`,
 		"base_url":       "https://kim:hunter22@a.com",
 	} {
 		_, err := FromQuery(url.Values{"task": {"x"}, name: {value}})
