@@ -1,0 +1,81 @@
+// Command bench measures the built Porthole beside its peers and the raw DevTools floor: in turn, on the same
+// browser and pages, checking every result. It prints Markdown. Run it with make bench, on Linux.
+//
+// A measurement is one file that calls measure from init; most hand a trial to (*rig).contest.
+// A contestant is one file that calls enter from init, with a driver.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type options struct {
+	Only        []string `help:"Measurements to take, of: ${measurements}. By default all." enum:"${measurements}" placeholder:"NAME"`
+	Contestants []string `help:"Who takes part, of: ${contestants}. By default all." enum:"${contestants}" placeholder:"NAME"`
+	Repeat      int      `help:"Timed repetitions, after one to warm up." default:"9"`
+	Binary      string   `help:"The Porthole to measure." default:"bin/porthole" type:"existingfile"`
+	Peers       string   `help:"Where the peers are installed." default:"bench/peers/node_modules" type:"existingdir"`
+	Browser     string   `help:"The browser for all. By default the one that Porthole would choose."`
+}
+
+// A measurement takes figures and records them on the rig.
+type measurement struct {
+	name string
+	take func(context.Context, *rig) error
+}
+
+var measurements []measurement
+
+func measure(name string, take func(context.Context, *rig) error) {
+	measurements = append(measurements, measurement{name, take})
+}
+
+func main() {
+	var names []string
+	for _, m := range measurements {
+		names = append(names, m.name)
+	}
+	var o options
+	cli := kong.Parse(&o, kong.Name("bench"), kong.Vars{
+		"measurements": strings.Join(names, ", "),
+		"contestants":  strings.Join(slices.Sorted(maps.Keys(contestants)), ", "),
+	})
+	cli.FatalIfErrorf(run(o))
+}
+
+func run(o options) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	r, err := newRig(ctx, o)
+	if err != nil {
+		return err
+	}
+	defer r.close()
+
+	var failures []error
+	for _, m := range measurements {
+		if !chosen(o.Only, m.name) || ctx.Err() != nil {
+			continue
+		}
+		fmt.Fprintln(os.Stderr, "measuring", m.name)
+		if err := m.take(ctx, r); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", m.name, err))
+		}
+	}
+	fmt.Printf("%s\n\n%s", r.describe(), r.results.markdown())
+	return errors.Join(failures...)
+}
+
+func chosen(choice []string, name string) bool {
+	return len(choice) == 0 || slices.Contains(choice, name)
+}
