@@ -6,7 +6,7 @@ import { hintOf, nameOf, textOf } from "./names.js";
 import { documentID, elementOf, hasBeenRecycled, idOf } from "./refs.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { allRoots, closest, elementAt, focused, parentOf } from "./tree.js";
-import { isPassword, MASK, valueOf } from "./values.js";
+import { MASK, valueOf } from "./values.js";
 import { boxOf, faceOf, isVisible } from "./visibility.js";
 import { EVERYWHERE, Walk } from "./walk.js";
 
@@ -14,7 +14,6 @@ import { EVERYWHERE, Walk } from "./walk.js";
  * @typedef {object} Facts
  * @property {string} document
  * @property {number} id
- * @property {string} url
  * @property {string} role
  * @property {string} name
  * @property {string} context
@@ -35,6 +34,7 @@ const MOST_FIELDS = 100;
 function identify(element) {
   const role = roleOf(element);
   if (CONTROL_ROLES.has(role)) return { role, name: nameOf(element, role) };
+  if (element.matches("iframe, frame")) return { role: element.localName, name: nameOf(element, role) };
   if (!isSmall(element)) return { role: role || element.localName, name: nameOf(element, role) };
   const [line] = new Walk(EVERYWHERE, 1).read(element).finish();
   if (line?.kind === "node" && line.id) return { role: line.role ?? "", name: line.name ?? "" };
@@ -89,7 +89,6 @@ export function facts(element) {
     ...identify(element),
     document: documentID,
     id: idOf(element),
-    url: location.href,
     context,
     box: { x, y, width, height },
     submit: form && element instanceof HTMLInputElement ? defaultButtonOf(form) : "",
@@ -127,7 +126,7 @@ function fieldsOf(form) {
     const name = nameOf(element) || (element.getAttribute("name") ?? "");
     if (element.matches("[type=checkbox], [type=radio]")) return { name, value: "checked" };
     if (element instanceof HTMLInputElement && element.type === "hidden") return { name, value: /token|csrf|nonce|pass|secret/i.test(name) ? MASK : element.value };
-    return { name, value: isPassword(element) ? MASK : valueOf(element, roleOf(element)) };
+    return { name, value: valueOf(element, roleOf(element)) };
   });
 }
 
@@ -181,14 +180,4 @@ export function focusedFacts() {
 export function factsAt(x, y) {
   const element = elementAt(x, y);
   return element && facts(closest(element, (ancestor) => CONTROL_ROLES.has(roleOf(ancestor))) ?? element);
-}
-
-/**
- * Returns where a frame's own viewport begins in its owner's document.
- * @param {Element} owner
- */
-export function frameOrigin(owner) {
-  const { left, top } = owner.getBoundingClientRect();
-  const style = getComputedStyle(owner);
-  return { x: left + owner.clientLeft + parseFloat(style.paddingLeft), y: top + owner.clientTop + parseFloat(style.paddingTop) };
 }

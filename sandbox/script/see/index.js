@@ -1,7 +1,7 @@
 // Reads the page: what a person would see in it and could do with it. It changes nothing.
 
-export { factsAt, focusedFacts, frameOrigin, resolveNumber, resolveSelector } from "./facts.js";
+export { factsAt, focusedFacts, resolveNumber, resolveSelector } from "./facts.js";
 export { takeSuspects } from "./hosts.js";
 export { outline, outlineOf } from "./outline.js";
-export { elementOf } from "./refs.js";
+export { elementOf, withElement } from "./refs.js";
 export { adoptRoots } from "./tree.js";

@@ -13,7 +13,6 @@ import { EVERYWHERE, Walk } from "./walk.js";
 /**
  * @typedef {object} Reading
  * @property {string} document
- * @property {string} url
  * @property {string} title
  * @property {Line[]} lines
  * @property {Scroll} scroll
@@ -34,10 +33,9 @@ let strays = [];
 /**
  * Reads the document.
  * @param {number} screens how far below the screen to read a large document; above it, half as far
- * @param {boolean} consume whether this is a view, which reports what has vanished since the last
  * @returns {Reading}
  */
-export function outline(screens, consume) {
+export function outline(screens) {
   const root = document.documentElement;
   const small = !document.getElementsByTagName("*")[SMALL] && root?.scrollHeight < innerHeight * 100;
   let walk = new Walk(EVERYWHERE, 2 * SMALL);
@@ -50,7 +48,7 @@ export function outline(screens, consume) {
     walk = new Walk(band, MOST_ELEMENTS).read(root);
     readStrays(walk);
   }
-  return { ...readingOf(walk), vanished: consume ? takeVanished() : [] };
+  return { ...readingOf(walk), vanished: takeVanished() };
 }
 
 /**
@@ -73,7 +71,7 @@ export function readingOf(walk) {
     const source = walk.lines.sources.get(line);
     if (line.id && source instanceof Element && isInert(source, walk.modal)) line.states?.push("inert");
   }
-  const page = { document: documentID, url: location.href, title: document.title, scroll: scrollOfPage(), screen: innerHeight };
+  const page = { document: documentID, title: document.title, scroll: scrollOfPage(), screen: innerHeight };
   return { ...page, lines, suspects: hasSuspects() };
 }
 

@@ -50,6 +50,20 @@ export function elementOf(owner, id) {
 }
 
 /**
+ * Calls another export of the page script with a numbered element as its first argument.
+ * @param {string} name
+ * @param {string} ref what the service calls the element
+ * @param {string} owner
+ * @param {number} id
+ * @param {unknown[]} args
+ */
+export function withElement(name, ref, owner, id, ...args) {
+  const element = elementOf(owner, id);
+  if (!element) throw new Error(`${ref} is no longer on the page; use a reference from the latest view`);
+  return Reflect.get(globalThis, "porthole")[name](element, ...args);
+}
+
+/**
  * Reports whether the page has reused the element for another item since it was last shown.
  * @param {Element} element
  */

@@ -11,13 +11,26 @@ const SELF_EVIDENT_INPUTS = new Set([...VALUELESS_INPUTS, "text", "search", "num
 /** Fields that have been seen as passwords, which a "show password" button does not undo. @type {WeakSet<Element>} */
 const passwords = new WeakSet();
 
+/** What is shown for each field that holds a secret. @type {WeakMap<Element, string>} */
+const standIns = new WeakMap();
+
+/**
+ * Gives the text, such as a secret's placeholder, that stands for a field's value while it has one. Null ends that.
+ * @param {Element} element
+ * @param {string | null} text
+ */
+export function standIn(element, text) {
+  if (text === null) standIns.delete(element);
+  else standIns.set(element, text);
+}
+
 /**
  * Reports whether the element holds a password.
  * @param {Element} element
  */
 export function isPassword(element) {
   if (!(element instanceof HTMLInputElement)) return false;
-  const masked = !["", "none"].includes(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
+  const masked = !standIns.has(element) && !["", "none"].includes(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
   if (masked || element.type === "password" || /(current|new)-password/.test(element.autocomplete)) passwords.add(element);
   return passwords.has(element);
 }
@@ -29,6 +42,15 @@ export function isPassword(element) {
  * @returns {string}
  */
 export function valueOf(element, role) {
+  const value = heldValue(element, role);
+  return value && (standIns.get(element) ?? value);
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ */
+function heldValue(element, role) {
   if (element instanceof HTMLInputElement) {
     if (isPassword(element)) return element.value && MASK;
     if (element.type === "file") return [...(element.files ?? [])].map((file) => file.name).join(", ");

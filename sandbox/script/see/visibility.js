@@ -94,7 +94,8 @@ export function enter(element, parent) {
 
   const box = element.getBoundingClientRect();
   const position = style.position;
-  let { reach, absoluteReach, port, portDistance } = parent;
+  const { absoluteReach } = parent;
+  let { reach, port, portDistance } = parent;
   if (position === "absolute") reach = absoluteReach;
   if (position === "fixed" && !(element instanceof HTMLElement && element.offsetParent)) {
     reach = port = viewport();

@@ -155,7 +155,7 @@ export class Walk {
     if (element instanceof SVGSVGElement && Math.max(scope.box.width, scope.box.height) <= ICON_SIZE && !element.querySelector("text")) return;
     if (!shadowOf(element)) suspect(element, scope.box);
     const banded = this.#band !== EVERYWHERE;
-    const listed = banded && element.matches("table, tbody, ul, ol, [role=rowgroup]") && !shadowOf(element);
+    const listed = banded && element.firstElementChild?.matches("tr, li, [role=row], [role=listitem]") && !shadowOf(element);
     const nodes = listed ? element.children : childrenOf(element);
     const visit = (/** @type {Node} */ node) => void (node === this.#header || this.#visit(node, scope));
     if (nodes.length === 0) this.#generated(scope);
