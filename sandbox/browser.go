@@ -73,6 +73,7 @@ type Browser struct {
 	firstPage chan struct{} // closed when the first action has settled
 	reports   chan func()
 	recorder  *recorder
+	refs      refTable
 
 	// mu guards what follows, and the state of every tab and frame. Events are handled under it.
 	mu             sync.Mutex

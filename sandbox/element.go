@@ -82,7 +82,9 @@ func (e *Element) Run(ctx context.Context, name string, out any, args ...any) er
 func (e *Element) call(name string) []any { return []any{name, e.Ref, e.at.document, e.at.id} }
 
 // Object returns the live element's name in DevTools, for its commands and as an argument of Run.
-func (e *Element) Object(ctx context.Context) (runtime.RemoteObjectID, error) { return e.at.object(ctx) }
+func (e *Element) Object(ctx context.Context) (runtime.RemoteObjectID, error) {
+	return e.at.object(ctx)
+}
 
 // Inner returns the frame that an iframe element holds, or nil for any other element.
 func (e *Element) Inner(ctx context.Context) (*Frame, error) {

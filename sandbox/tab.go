@@ -29,6 +29,7 @@ type Tab struct {
 	opener  *Tab
 	life    context.Context
 	end     context.CancelCauseFunc
+	shown   viewMemory
 
 	// Guarded by browser.mu.
 	frames         map[cdp.FrameID]*Frame

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"porthole/internal/text"
 	"porthole/sandbox/outline"
 )
 
@@ -58,7 +59,7 @@ func (t *Tab) View(ctx context.Context, options ViewOptions) (View, error) {
 	limit := cmp.Or(t.browser.options.Settings.SnapshotLimit, DefaultSnapshotLimit)
 	page, err := t.readPage(ctx, options.Within, max(1, float64(limit)/bytesInScreen))
 	if dialog, ok := errors.AsType[*Dialog](err); ok {
-		note := outline.Notef("the page cannot be read until its dialog is answered: %s", outline.Quote(t.main.redact(dialog.Message), limit/2))
+		note := outline.Notef("%s", text.Line(dialog.Error()))
 		return View{URL: t.main.redact(t.URL()), Title: t.main.redact(t.Title()), Text: note.String()}, nil
 	} else if err != nil {
 		return View{}, err
