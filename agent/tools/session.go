@@ -1,0 +1,216 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"porthole/sandbox"
+	"porthole/sandbox/secret"
+	"porthole/stream"
+)
+
+// Config is what a Session works with. Only Pool is required.
+type Config struct {
+	Pool *sandbox.Pool
+	// Browser holds the options of each browser. The Session fills in Secrets and Keep.
+	Browser   sandbox.Options
+	Selected  Selection
+	Secrets   *secret.Vault
+	Files     Files
+	SearchURL string
+	// Vision says that the caller sees pictures, and so may aim at points.
+	Vision bool
+
+	// Approve decides on each write, and refuses one with an error that the caller reads. It reports
+	// whether it waited for a person, after which the gate checks that the form is still the same.
+	Approve func(ctx context.Context, intent Intent) (asked bool, err error)
+	// Intend stores a write before it is made. If it fails, the write is not made.
+	Intend func(ctx context.Context, write stream.Write) error
+
+	// Opened runs on a new browser before any tool gets it, and Closing just before one is closed.
+	Opened  func(ctx context.Context, browser *sandbox.Browser) error
+	Closing func(ctx context.Context, browser *sandbox.Browser)
+}
+
+// Files are those that a run was given and those that it has made.
+type Files interface {
+	// Keep stores a file and returns the safe, unique name that it got.
+	Keep(ctx context.Context, file sandbox.File) (name string, err error)
+	// Open reads a file. Its error wraps fs.ErrNotExist if there is none of that name.
+	Open(ctx context.Context, name string) (io.ReadCloser, error)
+	List(ctx context.Context) ([]stream.Artifact, error)
+}
+
+// ErrClosed is the error of a call on a Session that has been closed.
+var ErrClosed = errors.New("the browser session has ended")
+
+// Session holds browsers for one caller. Its calls run one at a time; its other methods may overlap them.
+type Session struct {
+	config atomic.Pointer[Config]
+	turn   chan struct{} // held by the call in progress
+	life   context.Context
+	end    context.CancelCauseFunc
+
+	opening  sync.Mutex // held while a browser is opened
+	mu       sync.Mutex
+	browsers []*sandbox.Browser // the current one is last
+}
+
+// NewSession returns a Session that takes a browser when it first needs one.
+func NewSession(config Config) *Session {
+	s := &Session{turn: make(chan struct{}, 1)}
+	s.life, s.end = context.WithCancelCause(context.Background())
+	s.Rebind(config)
+	return s
+}
+
+// Rebind hands the Session to another run. Open browsers keep their settings, and report to the new run.
+func (s *Session) Rebind(config Config) { s.config.Store(&config) }
+
+// Config returns what the Session works with now. It must not be changed.
+func (s *Session) Config() *Config { return s.config.Load() }
+
+// Life ends when the Session is closed, or when a browser dies or cannot start. Its cause says which.
+func (s *Session) Life() context.Context { return s.life }
+
+// Current returns the browser that tools act on, or nil if none is open.
+func (s *Session) Current() *sandbox.Browser {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.browsers) == 0 {
+		return nil
+	}
+	return s.browsers[len(s.browsers)-1]
+}
+
+// Browsers returns the open browsers, the current one last.
+func (s *Session) Browsers() []*sandbox.Browser {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.browsers)
+}
+
+// Browser returns the current browser, and opens one if there is none.
+func (s *Session) Browser(ctx context.Context) (*sandbox.Browser, error) {
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	if s.life.Err() != nil {
+		return nil, context.Cause(s.life)
+	}
+	if browser := s.Current(); browser != nil {
+		return browser, nil
+	}
+	browser, err := s.open(ctx)
+	if err != nil && ctx.Err() == nil {
+		s.end(err)
+	}
+	return browser, err
+}
+
+// Tab returns the active tab of the current browser, and opens one if there is none.
+func (s *Session) Tab(ctx context.Context) (*sandbox.Tab, error) {
+	browser, err := s.Browser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return browser.Tab(ctx)
+}
+
+func (s *Session) open(ctx context.Context) (*sandbox.Browser, error) {
+	config := s.Config()
+	browser, err := config.Pool.Take(ctx, s.options())
+	if err != nil {
+		return nil, err
+	}
+	if config.Opened != nil {
+		if err := config.Opened(ctx, browser); err != nil {
+			return nil, errors.Join(err, browser.Close(context.WithoutCancel(ctx)))
+		}
+	}
+	s.adopt(browser)
+	return browser, nil
+}
+
+// options returns a browser's options, with callbacks that reach whichever run holds the Session then.
+func (s *Session) options() sandbox.Options {
+	options := s.Config().Browser
+	options.Secrets = s.Config().Secrets
+	options.OnURL = func(url, title string) {
+		if report := s.Config().Browser.OnURL; report != nil {
+			report(url, title)
+		}
+	}
+	options.OnTrouble = func(code, message string) {
+		if report := s.Config().Browser.OnTrouble; report != nil {
+			report(code, message)
+		}
+	}
+	if s.Config().Files != nil {
+		options.Keep = func(ctx context.Context, file sandbox.File) (string, error) {
+			return s.Config().Files.Keep(ctx, file)
+		}
+	}
+	return options
+}
+
+// adopt makes a browser the current one, and ends the Session if it dies while the Session holds it.
+func (s *Session) adopt(browser *sandbox.Browser) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.browsers = append(s.browsers, browser)
+	go func() {
+		<-browser.Done()
+		if slices.Contains(s.Browsers(), browser) {
+			s.end(browser.Err())
+		}
+	}()
+}
+
+// CloseBrowsers closes some of the Session's browsers. A later call opens a new one if it needs to.
+func (s *Session) CloseBrowsers(ctx context.Context, browsers ...*sandbox.Browser) error {
+	var errs []error
+	for _, browser := range browsers {
+		if closing := s.Config().Closing; closing != nil {
+			closing(ctx, browser)
+		}
+		s.mu.Lock()
+		s.browsers = slices.DeleteFunc(s.browsers, func(held *sandbox.Browser) bool { return held == browser })
+		s.mu.Unlock()
+		errs = append(errs, browser.Close(ctx))
+	}
+	return errors.Join(errs...)
+}
+
+// Close ends the Session and closes its browsers, which hand over their recordings. Closing twice is fine.
+func (s *Session) Close(ctx context.Context) error {
+	s.end(ErrClosed)
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	return s.CloseBrowsers(ctx, s.Browsers()...)
+}
+
+// Look is what follows a caller's last call: what has happened since, such as a late download, and the view
+// of the active page, whole or as what changed since the last one. With no browser open it is empty.
+func (s *Session) Look(ctx context.Context, full bool) (Result, error) {
+	browser := s.Current()
+	if browser == nil {
+		return Result{}, nil
+	}
+	tab, err := browser.Tab(ctx)
+	if err != nil {
+		return Result{}, s.failure(err)
+	}
+	view, err := tab.View(ctx, sandbox.ViewOptions{Full: full})
+	if err != nil {
+		return Result{}, s.failure(err)
+	}
+	result := Result{View: &view}
+	if news := browser.News(); !news.Quiet() {
+		result.Text = news.String()
+	}
+	return s.safe(result), nil
+}
