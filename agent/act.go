@@ -1,0 +1,241 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"porthole/agent/model"
+	"porthole/agent/tools"
+	"porthole/internal/loose"
+	"porthole/internal/text"
+	"porthole/stream"
+)
+
+// shortResult bounds a result in an action event, in bytes. The trace has it whole.
+const shortResult = 500
+
+// batch is how far the calls of one turn have got.
+type batch struct {
+	words        string // of the reply that holds the calls
+	skip         string // why no further call runs
+	moved        bool   // another page has come up
+	byWrite      bool   // as the result of a write
+	viewed       bool   // the latest result holds the view
+	interruption Interruption
+}
+
+// act does what a reply asks, and adds all that the model must know next to the history.
+func (r *run) act(ctx context.Context, reply model.Message) {
+	if len(reply.Calls) == 0 {
+		r.takeWords(reply.Text)
+		return
+	}
+	if r.moved {
+		// A new page is worth its picture even when the model is quicker than the camera.
+		r.camera.finish()
+	}
+
+	b := batch{words: reply.Text}
+	results := make([]model.Message, len(reply.Calls))
+	r.history.results = nil
+	for i, call := range reply.Calls {
+		results[i] = r.answer(ctx, &b, call)
+		results[i].Role, results[i].CallID = model.ToolResult, call.ID
+	}
+	r.moved = b.moved
+
+	if last := &results[len(results)-1]; !r.answered && !r.last && r.life.Err() == nil {
+		if !b.viewed {
+			ctx, done := r.glance(ctx)
+			r.look(ctx, last, false)
+			done()
+		}
+		last.Text = r.watchRepeats(signature(reply.Calls)) + last.Text
+	}
+	for _, result := range results {
+		r.history.add(result)
+	}
+	r.heed(ctx, b.interruption)
+}
+
+// takeWords handles a reply with no calls: words are the answer.
+func (r *run) takeWords(words string) {
+	problem := &tools.Error{Code: "model_empty_reply", Message: emptyNotice}
+	if words != "" {
+		err := r.finishWith(words)
+		if err == nil {
+			return
+		}
+		problem = &tools.Error{Code: codeBadAnswer, Message: err.Error()}
+	}
+	r.report(problem)
+	r.history.tell(r.watchRepeats("") + problem.Message)
+}
+
+const codeBadAnswer = "bad_answer"
+
+// watchRepeats returns a warning for a turn that keeps being made to no effect, and in the end stops the run.
+func (r *run) watchRepeats(turn string) (warning string) {
+	count := r.repeats.count(turn)
+	if count >= stopAtRepeat {
+		r.limit = cmp.Or(r.limit, stream.StopStuck)
+	}
+	if count >= warnAtRepeat {
+		return repeatNotice + "\n"
+	}
+	return ""
+}
+
+// signature is the same for turns that make the same calls, however their arguments are laid out.
+func signature(calls []model.Call) string {
+	var all []any
+	for _, call := range calls {
+		var args any
+		_ = json.Unmarshal(tools.Tidy([]byte(call.Arguments)), &args) // all broken arguments are alike
+		all = append(all, loose.Fold(call.Name), args)
+	}
+	return fmt.Sprint(all...)
+}
+
+// answer runs or skips one call, and returns its result for the model.
+func (r *run) answer(ctx context.Context, b *batch, call model.Call) model.Message {
+	traced := TracedCall{Call: stream.Call{Tool: call.Name, Arguments: asJSON(call.Arguments)}}
+	if tool, err := r.Session.Config().Selected.Find(call.Name); err == nil {
+		traced.Tool = tool.Name
+	}
+	var images []model.Image
+	if why := r.reasonToSkip(ctx, b, call); why != "" {
+		b.skip, traced.Skipped, traced.Result = cmp.Or(b.skip, why), true, why
+	} else if loose.Fold(call.Name) == finishTool {
+		traced.OK, traced.Result, b.skip = true, "Finished.", skippedForFinish
+		if err := r.finish([]byte(call.Arguments), b.words); err != nil {
+			traced.OK, traced.Result, b.skip = false, "Error: "+err.Error(), skippedForFailure
+			r.report(&tools.Error{Code: codeBadAnswer, Message: err.Error()})
+		}
+		r.history.results = append(r.history.results, traced.Result)
+	} else {
+		images = r.call(ctx, b, call, &traced)
+	}
+	r.step.Calls = append(r.step.Calls, traced)
+	return model.Message{Text: traced.Result, Images: images, Failed: !traced.OK}
+}
+
+var aimsAtReference = regexp.MustCompile(`"\s*@?e\d+\s*"`)
+
+// reasonToSkip says why a call must not run, if it must not.
+func (r *run) reasonToSkip(ctx context.Context, b *batch, call model.Call) string {
+	finishing := loose.Fold(call.Name) == finishTool
+	switch {
+	case r.answered:
+		return skippedForFinish
+	case finishing && r.last:
+		return ""
+	case b.skip != "":
+		return b.skip
+	case r.limit != "" || ctx.Err() != nil:
+		return skippedForLimit
+	}
+
+	// A model can plan for the page that it navigates to. What a write leads to, it has to see first.
+	tool, _ := r.Session.Config().Selected.Find(call.Name)
+	if b.byWrite && (finishing || tool != nil && tool.Is(tools.Writes)) || b.moved && aimsAtReference.MatchString(call.Arguments) {
+		return skippedForMove
+	}
+	var err error
+	if b.interruption, err = r.Host.Checkpoint(ctx); err != nil {
+		if ctx.Err() == nil {
+			r.abort(err)
+		}
+		return skippedForLimit
+	}
+	if b.interruption.Touched || len(b.interruption.Guidance) > 0 {
+		return skippedForPerson
+	}
+	if !finishing && !r.task.Limits.allowCall(r.result.ToolCalls) {
+		r.limit = stream.StopBudget
+		return skippedForLimit
+	}
+	return ""
+}
+
+// call runs a tool, emits what came of it and fills in traced. It returns the result's pictures.
+func (r *run) call(ctx context.Context, b *batch, call model.Call, traced *TracedCall) []model.Image {
+	began := time.Now()
+	var result tools.Result
+	var err error
+	if r.task.Interactive && loose.Fold(call.Name) == askTool {
+		result, err = r.ask(ctx, []byte(call.Arguments))
+		b.skip = skippedForPerson
+	} else {
+		result, err = r.Session.Call(ctx, call.Name, []byte(call.Arguments))
+	}
+	r.result.ToolCalls++
+	b.moved, b.byWrite = b.moved || result.Moved, b.byWrite || result.Moved && result.Wrote
+	if b.viewed = result.View != nil; b.viewed {
+		r.view = result.View
+		r.repeats.see(result.View)
+	}
+
+	traced.OK, traced.Result, traced.DurationMS = err == nil, result.String(), time.Since(began).Milliseconds()
+	if result.Element != nil {
+		traced.Target = &Target{Line: result.Element.String()}
+	}
+	interrupted := err != nil && (ctx.Err() != nil || r.Session.Life().Err() != nil)
+	if interrupted {
+		err = &tools.Error{Code: tools.CodeFailed, Message: "interrupted: " + cmp.Or(context.Cause(ctx), context.Cause(r.Session.Life())).Error()}
+	}
+	if interrupted && result.Wrote {
+		r.result.Unconfirmed = true
+		err = fmt.Errorf("%w; it may or may not have taken effect", err)
+	}
+	if err != nil {
+		b.skip, traced.Result = skippedForFailure, "Error: "+err.Error()
+	}
+	r.remember(call, result, traced)
+
+	if !r.result.Unconfirmed {
+		action := traced.Call
+		action.Result = text.Clip(action.Result, shortResult)
+		r.emit(stream.Event{Type: stream.Action, Call: &action})
+	}
+	if err != nil && !errors.Is(context.Cause(r.life), context.Canceled) {
+		r.report(err)
+	}
+	if !r.task.Vision {
+		return nil
+	}
+	return result.Images
+}
+
+// remember keeps what a shrunk history will say about a call.
+func (r *run) remember(call model.Call, result tools.Result, traced *TracedCall) {
+	deed := tools.Describe(call.Name, []byte(call.Arguments))
+	if traced.Target != nil {
+		deed += " on " + traced.Target.Line
+	}
+	if !traced.OK {
+		deed += " (failed)"
+	}
+	deed = tools.Result{Text: text.Clip(text.Line(deed), 300)}.String()
+	r.history.calls = append(r.history.calls, deed)
+	if result.Wrote && traced.OK {
+		r.history.writes = append(r.history.writes, deed)
+	}
+	if result.View == nil {
+		r.history.results = append(r.history.results, traced.Result)
+	}
+}
+
+// asJSON returns a call's arguments as an object, around their text if they are not one.
+func asJSON(arguments string) json.RawMessage {
+	if tidy := tools.Tidy([]byte(arguments)); json.Valid(tidy) && tidy[0] == '{' {
+		return tidy
+	}
+	wrapped, _ := json.Marshal(map[string]string{"unreadable": arguments})
+	return wrapped
+}

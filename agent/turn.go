@@ -1,0 +1,112 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"porthole/agent/model"
+	"porthole/agent/tools"
+	"porthole/internal/text"
+	"porthole/stream"
+)
+
+// errNoRoom says that the token budget cannot pay for a turn.
+var errNoRoom = errors.New("the token budget has no room for this turn")
+
+// turn asks the model once and does what it says. In the last turn no browser tool runs.
+func (r *run) turn(ctx context.Context) error {
+	waited := r.beginStep()
+	interruption, err := r.Host.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	r.heed(ctx, interruption)
+
+	reply, err := r.think(ctx)
+	if errors.Is(err, errNoRoom) {
+		r.limit = cmp.Or(r.limit, stream.StopBudget)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	r.act(ctx, reply)
+	r.endStep(waited)
+	return nil
+}
+
+// beginStep returns how long the run has waited so far.
+func (r *run) beginStep() time.Duration {
+	r.step = Step{Step: r.result.Steps + 1, Began: time.Now()}
+	if r.step.Step == 1 {
+		r.step.System = systemPrompt
+		for _, tool := range r.offered {
+			r.step.Tools = append(r.step.Tools, tool.Name)
+		}
+	}
+	return r.clock.idle()
+}
+
+// endStep emits and records the turn. waited is what beginStep returned.
+func (r *run) endStep(waited time.Duration) {
+	timings := &r.step.Timings
+	timings.WaitingMS = (r.clock.idle() - waited).Milliseconds()
+	timings.BrowserMS = max(time.Since(r.step.Began).Milliseconds()-timings.ModelMS-timings.WaitingMS, 0)
+	if r.view != nil {
+		r.step.URL = r.view.URL
+	}
+	if r.task.Screenshots && r.Session.Current() != nil && r.life.Err() == nil {
+		r.step.Screenshot = r.Host.Screenshot(r.camera.shoot(r.life).wait)
+	}
+	r.record()
+	r.emit(stream.Event{Type: stream.Step, Screenshot: r.step.Screenshot, Usage: new(r.step.Usage), Timings: new(*timings)})
+}
+
+func (r *run) record() {
+	if err := r.Host.Record(context.WithoutCancel(r.life), r.step); err != nil {
+		r.abort(err)
+	}
+}
+
+// heed tells the model what people have said or done.
+func (r *run) heed(ctx context.Context, interruption Interruption) {
+	for _, guidance := range interruption.Guidance {
+		words := tagged("guidance", r.redact(guidance))
+		r.history.briefs = append(r.history.briefs, words)
+		r.history.tell(words)
+	}
+	if interruption.Touched {
+		message := model.Message{Role: model.User, Text: touchedNotice}
+		r.look(ctx, &message, true)
+		r.history.add(message)
+	}
+}
+
+// hear adds the model's reply to the history and emits its thoughts.
+func (r *run) hear(reply model.Message) {
+	const longestNote = 4000
+	r.result.Steps++
+	reasoning := ""
+	if reply.Reasoning != nil {
+		reasoning = strings.TrimSpace(reply.Reasoning.Text)
+	}
+	r.step.Said, r.step.Reasoning = reply.Text, reasoning
+	if reply.Text != "" || len(reply.Calls) > 0 {
+		r.history.add(reply)
+	}
+	if note := cmp.Or(reply.Text, reasoning); note != "" {
+		r.history.notes = append(r.history.notes, text.Clip(note, longestNote))
+	}
+	r.emit(stream.Event{Type: stream.Thoughts, Thoughts: cmp.Or(reply.Text, reasoning, inWords(reply.Calls), "The model's reply was empty.")})
+}
+
+func inWords(calls []model.Call) string {
+	described := make([]string, len(calls))
+	for i, call := range calls {
+		described[i] = tools.Describe(call.Name, []byte(call.Arguments))
+	}
+	return strings.Join(described, "; ")
+}
