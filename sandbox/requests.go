@@ -45,6 +45,7 @@ type requests struct {
 	// unprompted counts the requests to each endpoint that no action caused, and held marks those that a server keeps open.
 	unprompted map[string]int
 	held       map[string]bool
+	lastHeard  time.Time
 }
 
 func newRequests() requests {
@@ -92,6 +93,7 @@ func (t *Tab) onNetwork(event devtools.Event) {
 	var e networkEvent
 	if handle := networkHandlers[event.Method]; handle != nil && devtools.Decode(event.Params, &e) == nil {
 		if open := t.requests.open[e.RequestID]; open != nil || event.Method == network.RequestWillBeSent.Method {
+			t.requests.lastHeard = time.Now()
 			handle(t, open, e)
 		}
 	}

@@ -1,6 +1,6 @@
 // Notices that a document has changed, in its shadow trees too.
 
-const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
+export const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
 const STATE_EVENTS = ["input", "change", "toggle", "invalid", "reset", "play", "pause"];
 /** The browser delivers what follows from these with its next frame. */
 const FRAME_EVENTS = ["scroll", "wheel", "resize"];

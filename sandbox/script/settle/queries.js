@@ -1,6 +1,7 @@
 // Small questions that Go asks of a document.
 
-import { roots } from "./changes.js";
+import { EVERYTHING, roots } from "./changes.js";
+import { scripted, within } from "./turns.js";
 
 /** Where the content of a frame's element begins, in this document's viewport, and how it is scaled. @param {HTMLElement} owner */
 export function contentOrigin(owner) {
@@ -33,6 +34,17 @@ export function isShown(selector) {
 /** @param {Element} element */
 function isRendered(element) {
   return element.checkVisibility({ visibilityProperty: true });
+}
+
+/** Resolves when the document changes, or after some milliseconds. @param {number} patience */
+export async function nextChange(patience) {
+  if (!scripted()) return;
+  /** @type {MutationObserver | undefined} */
+  let observer;
+  const changed = new Promise((resolve) => (observer = new MutationObserver(resolve)));
+  for (const root of roots()) observer?.observe(root, EVERYTHING);
+  await within(changed, patience);
+  observer?.disconnect();
 }
 
 export function title() {

@@ -1,5 +1,10 @@
 // Waiting for turns of the page's event loop, and learning which of them the page has asked for.
 
+/** Whether callbacks run at all. Where a sandbox forbids scripts, not even ours do. */
+export function scripted() {
+  return !matchMedia("(scripting: none)").matches;
+}
+
 /**
  * Waits for a promise, but no longer than the given milliseconds.
  * @param {Promise<unknown>} promise

@@ -4,7 +4,7 @@ import { startedAnimations } from "./animations.js";
 import { changes, observe, roots, stopObserving } from "./changes.js";
 import { title } from "./queries.js";
 import { awaitedTimers, timerEnded, watchTimers } from "./timers.js";
-import { frames, idleTurns, tasksDone, within } from "./turns.js";
+import { frames, idleTurns, scripted, tasksDone, within } from "./turns.js";
 
 /** Frames in a row that are waited for: when the page draws without end or has just loaded, when they change nothing, and at most. */
 const FRAMES = { looping: 3, fruitless: 12, most: 40 };
@@ -64,10 +64,8 @@ export async function settle(budget) {
   const current = watch;
   const deadline = performance.now() + budget;
   const left = () => deadline - performance.now();
-  // Where scripts are forbidden no callback runs, not even ours.
-  const scripted = !matchMedia("(scripting: none)").matches;
   if (!current.ended) observe();
-  while (scripted && !current.ended && left() > 0) {
+  while (scripted() && !current.ended && left() > 0) {
     await within(tasksDone(), TURN);
     const cause = current.ended ? null : nextCause();
     if (!cause) break;

@@ -1,0 +1,47 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+
+	"porthole/sandbox"
+)
+
+func init() {
+	register(Tool{Name: "browser-dialog", Description: "Answer an open confirm or prompt dialog.", Traits: Writes | Acts}, answerDialog)
+}
+
+type dialogArgs struct {
+	Action string  `json:"action" enum:"accept,dismiss,dismissAll,get"`
+	Value  *string `json:"value,omitzero" jsonschema:"a prompt's answer"`
+}
+
+func (a dialogArgs) writes() bool { return a.Action == "accept" }
+
+func answerDialog(ctx context.Context, c *Call, a dialogArgs) (Result, error) {
+	tab, err := c.Tab(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	dialog := tab.Dialog()
+	switch {
+	case a.Action == "dismissAll":
+		effects, err := tab.DismissDialogs(ctx)
+		return tell("This page's dialogs are dismissed, now and from now on.", effects), err
+	case a.Action == "get" && dialog == nil:
+		return Say("No dialog is open."), nil
+	case a.Action == "get":
+		return Say("Now %s.", dialog), nil
+	case dialog == nil:
+		return Result{}, fmt.Errorf("%w: alerts are accepted for you, and a dialog drawn in the page is answered by its buttons", sandbox.ErrNoDialog)
+	}
+	if a.Value != nil {
+		expanded, err := c.Secrets.Expand(*a.Value, dialog.URL)
+		if err != nil {
+			return Result{}, err
+		}
+		a.Value = &expanded
+	}
+	effects, err := tab.Answer(ctx, a.Action == "accept", a.Value)
+	return tell(map[string]string{"accept": "Accepted the dialog.", "dismiss": "Dismissed the dialog."}[a.Action], effects), err
+}
