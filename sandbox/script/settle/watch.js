@@ -61,10 +61,11 @@ export function endWatch() {
  * @returns {Promise<{changed: boolean, download: boolean, title: string}>}
  */
 export async function settle(budget) {
+  if (watch.ended) beginWatch(); // a dialog held the page, or its tab came to the front, as the action began
   const current = watch;
   const deadline = performance.now() + budget;
   const left = () => deadline - performance.now();
-  if (!current.ended) observe();
+  observe();
   while (scripted() && !current.ended && left() > 0) {
     await within(tasksDone(), TURN);
     const cause = current.ended ? null : nextCause();

@@ -1,0 +1,111 @@
+package sandbox_test
+
+import (
+	"bytes"
+	"image"
+	"image/color"
+	_ "image/jpeg"
+	_ "image/png"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"porthole/sandbox"
+	"porthole/sandbox/sandboxtest"
+)
+
+// hue names the strongest of a colour's channels, or says that it is grey.
+func hue(c color.Color) string {
+	const margin = 0x4000
+	switch r, g, b, _ := c.RGBA(); {
+	case r > max(g, b)+margin:
+		return "red"
+	case b > max(r, g)+margin:
+		return "blue"
+	}
+	return "grey"
+}
+
+// play returns a video's length and the hue in the middle of its last frame.
+func play(t *testing.T, video []byte) (time.Duration, string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "video.mp4")
+	require.NoError(t, os.WriteFile(path, video, 0o600))
+	printed, err := exec.Command("ffprobe", "-v", "error", "-show_entries", "format=duration", "-of", "csv=p=0", path).Output()
+	require.NoError(t, err)
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(string(printed)), 64)
+	require.NoError(t, err)
+	pixels, err := exec.Command("ffmpeg", "-v", "error", "-i", path, "-vf", "crop=16:16,scale=1:1", "-f", "rawvideo", "-pix_fmt", "rgb24", "-").Output()
+	require.NoError(t, err)
+	require.NotEmpty(t, pixels)
+	last := pixels[len(pixels)-3:]
+	return time.Duration(seconds * float64(time.Second)), hue(color.RGBA{last[0], last[1], last[2], 255})
+}
+
+func TestTheVideoIsAsLongAsTheRunAndFollowsTheActiveTab(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{
+		"/":     `<body bgcolor=red><a onclick="window.open('/blue')">Open</a>`,
+		"/blue": `<body bgcolor=blue><button onclick="window.close()">Close</button>`,
+	})
+	var run listener
+	browser := sandboxtest.Browser(t, run.options(sandbox.Options{Record: true}))
+	linger := func(ms string) {
+		sandboxtest.Eval[any](t, activeTab(t, browser), "new Promise(resolve => setTimeout(resolve, "+ms+"))")
+	}
+	tab := sandboxtest.Open(t, browser, site.URL)
+	linger("2500")
+	settledClick(t, tab, "a")
+	linger("1000")
+	settledClick(t, activeTab(t, browser), "button")
+	linger("500")
+	require.NoError(t, browser.FlushRecording(t.Context()))
+	sandboxtest.Open(t, browser, site.Other+"/blue")
+	require.NoError(t, browser.Close(t.Context()))
+
+	_, troubles, files := run.heard()
+	assert.Empty(t, troubles)
+	var parts []string
+	for i, file := range files {
+		length, shows := play(t, file.data)
+		t.Log(file.Name, length, len(file.data))
+		parts = append(parts, file.Name+" "+shows)
+		if i == 0 {
+			assert.Greater(t, length, 2*time.Second)
+		}
+	}
+	assert.Equal(t, []string{"RECORDING red", "RECORDING-2 blue", "RECORDING-3 red", "RECORDING blue"}, parts)
+}
+
+func TestScreenshots(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{
+		"/": `<body style="margin: 0"><div style="height: 1500px; background: red"></div><div style="height: 500px; background: blue"></div>`,
+	})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, sandbox.Options{}), site.URL)
+	sandboxtest.Eval[any](t, tab, "scrollTo(0, 100)")
+	for _, c := range []struct {
+		options sandbox.ScreenshotOptions
+		size    image.Point
+		bottom  string
+	}{
+		{sandbox.ScreenshotOptions{}, image.Pt(1280, 800), "red"},
+		{sandbox.ScreenshotOptions{PNG: true, FullPage: true}, image.Pt(1280, 2000), "blue"},
+		{sandbox.ScreenshotOptions{Area: &sandbox.Area{X: 10, Y: 1390, Width: 50, Height: 40}}, image.Pt(50, 40), "blue"},
+	} {
+		data, err := tab.Screenshot(t.Context(), c.options)
+		require.NoError(t, err)
+		picture, format, err := image.Decode(bytes.NewReader(data))
+		require.NoError(t, err)
+		assert.Equal(t, c.options.ContentType(), "image/"+format)
+		assert.Equal(t, c.size, picture.Bounds().Size())
+		assert.Equal(t, c.bottom, hue(picture.At(5, c.size.Y-5)))
+	}
+}

@@ -1,0 +1,170 @@
+package sandbox_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"porthole/internal/loose"
+	"porthole/sandbox"
+	"porthole/sandbox/sandboxtest"
+)
+
+var chains = flag.Int("chains", 60, "how many chains of causes the freshness test tries")
+
+// patient settings outlast any test, so a wait that should end by itself fails the test if it runs to their limit.
+var patient = sandbox.Options{Settings: sandbox.Settings{ActionTimeout: loose.Seconds(10 * eventually), NavigationTimeout: loose.Seconds(10 * eventually)}}
+
+func TestEveryChainOfCausesHasEndedWhenAnActionSettles(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("testdata/causes.html")
+	require.NoError(t, err)
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": string(page), "/slow": answerAfter})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	causes := sandboxtest.Eval[[]string](t, tab, "Object.keys(causes)")
+
+	type link struct {
+		Cause string `json:"cause"`
+		N     int    `json:"n"`
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range *chains {
+		chain := []link{{causes[i%len(causes)], random.IntN(40)}}
+		for range min(i/len(causes), random.IntN(4)) {
+			chain = append(chain, link{causes[random.IntN(len(causes))], random.IntN(40)})
+		}
+		plan, _ := json.Marshal(map[string]any{"chain": chain, "result": fmt.Sprint(i)})
+		sandboxtest.Eval[any](t, tab, "plan = "+string(plan))
+
+		effects := settledClick(t, tab, "#go")
+
+		if !assert.Equal(t, fmt.Sprint(i), sandboxtest.Eval[string](t, tab, "out.textContent"), "stale after %v", chain) {
+			tab = sandboxtest.Open(t, tab.Browser(), site.URL)
+		}
+		assert.False(t, effects.Quiet())
+	}
+}
+
+func TestLateChangesAreWaitedFor(t *testing.T) {
+	t.Parallel()
+	const show = `document.body.append('shown')`
+	pages := map[string]string{
+		"suggestions after 600 ms": `<button onclick="setTimeout(() => ` + show + `, 600)">Go</button>`,
+		"a debounce":               `<button onmousedown="t = setTimeout(() => {}, 900)" onclick="clearTimeout(t); setTimeout(() => ` + show + `, 50)">Go</button>`,
+		"a body in parts":          `<button onclick="fetch('/parts').then(r => r.text()).then(() => ` + show + `)">Go</button>`,
+		"a form to a slow page":    `<form action="/slow-page" method=post><button>Go</button></form>`,
+		"a redirect by script":     `<button onclick="setTimeout(() => location = '/hop', 20)">Go</button>`,
+		"a refresh tag":            `<button onclick="location = '/refresh'">Go</button>`,
+		"a page that fetches":      `<button onclick="location = '/app'">Go</button>`,
+		"a page with a lazy part":  `<button onclick="location = '/lazy'">Go</button>`,
+		"a step back in history":   `<button onclick="history.pushState(0, '', '#a'); onpopstate = () => ` + show + `; history.back()">Go</button>`,
+		"a change of fragment":     `<button onclick="onhashchange = () => ` + show + `; location.hash = 'a'">Go</button>`,
+		"a cross-site frame":       `<button onclick="frames[0].postMessage(0, '*')">Go</button><iframe src="{{other}}/echo"></iframe><script>onmessage = () => ` + show + `</script>`,
+		"a worker's request":       `<button onclick="new Worker('/worker.js').onmessage = () => ` + show + `">Go</button>`,
+		"a busy, polling page":     `<button onclick="setTimeout(() => fetch('/slow?ms=50').then(() => ` + show + `), 50)">Go</button><script>setInterval(() => fetch('/slow?ms=5'), 40); (function draw() { requestAnimationFrame(draw) })()</script>`,
+	}
+	shared := sandboxtest.Pages{
+		"/slow": answerAfter,
+		"/parts": func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_ = http.NewResponseController(w).Flush()
+			r.URL.RawQuery = "ms=150"
+			answerAfter(w, r)
+		},
+		"/slow-page": func(w http.ResponseWriter, r *http.Request) {
+			r.URL.RawQuery = "ms=100"
+			answerAfter(w, r)
+			_, _ = io.WriteString(w, " shown")
+		},
+		"/worker.js": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/javascript")
+			_, _ = io.WriteString(w, `fetch('/slow?ms=100').then(r => r.text()).then(postMessage)`)
+		},
+		"/hop":     `<script>location.replace('{{other}}/shown')</script>`,
+		"/refresh": `<meta http-equiv=refresh content="0; url=/shown">`,
+		"/shown":   `shown`,
+		"/app":     `<body><script>onload = () => fetch('/slow?ms=50').then(r => r.text()).then(() => setTimeout(() => ` + show + `, 50))</script>`,
+		"/lazy":    `<p id=p>.</p><script>new IntersectionObserver(() => ` + show + `).observe(p)</script>`,
+		"/echo":    `<script>onmessage = () => setTimeout(() => parent.postMessage(0, '*'), 50)</script>`,
+	}
+	browser := sandboxtest.Browser(t, patient)
+	for name, page := range pages {
+		t.Run(name, func(t *testing.T) {
+			shared["/"] = page
+			tab := sandboxtest.Open(t, browser, sandboxtest.Serve(t, shared).URL)
+			settledClick(t, tab, "button")
+			assert.Contains(t, bodyText(t, tab), "shown")
+		})
+	}
+}
+
+func TestWhatNeverEndsDoesNotHoldTheView(t *testing.T) {
+	t.Parallel()
+	const button = `<button onclick="this.textContent = 'clicked'">Go</button><p id=p></p>`
+	pages := map[string]string{
+		"an endless image":     `<img src="/never">`,
+		"polling":              `<script>(function poll() { fetch('/slow?ms=5').then(r => r.text()).then(() => setTimeout(poll, 200)) })()</script>`,
+		"overlapping polls":    `<script>setInterval(() => fetch('/slow?ms=60&' + Date.now()), 20)</script>`,
+		"a long poll":          `<script>fetch('/never')</script>`,
+		"a stream of events":   `<script>new EventSource('/never')</script>`,
+		"a clock":              `<script>(function tick() { p.textContent = Date.now(); setTimeout(tick, 50) })()</script>`,
+		"a clock set going":    `<script>onclick = function tick() { p.textContent = Date.now(); setTimeout(tick, 100) }</script>`,
+		"an animation loop":    `<script>(function draw() { p.textContent = Date.now(); requestAnimationFrame(draw) })()</script>`,
+		"a spinner":            `<script>onclick = () => p.animate({opacity: [0, 1]}, {duration: 100, iterations: Infinity})</script>`,
+		"a self-redirect":      `<meta http-equiv=refresh content=0>`,
+		"reloading for ever":   `<script>onload = () => location.reload()</script>`,
+		"a frame of no script": `<iframe sandbox srcdoc="text"></iframe>`,
+	}
+	browser := sandboxtest.Browser(t, patient)
+	for name, page := range pages {
+		t.Run(name, func(t *testing.T) {
+			site := sandboxtest.Serve(t, sandboxtest.Pages{"/": button + page, "/never": neverAnswer, "/slow": answerAfter})
+			tab := sandboxtest.Open(t, browser, site.URL)
+			settledClick(t, tab, "button")
+			assert.Contains(t, bodyText(t, tab), "clicked")
+		})
+	}
+}
+
+func TestEffectsSayWhatHappened(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{
+		"/": `<button id=dead>Dead</button>
+			<button id=text onclick="this.textContent = 'Changed'">Text</button>
+			<button id=fail onclick="fetch('/order', {method: 'POST'}); this.textContent = 'Thanks'">Order</button>
+			<button id=save onclick="fetch('/save', {method: 'PUT'})">Save</button>
+			<button id=push onclick="history.pushState(0, '', '/pushed')">Push</button>
+			<a id=mail href="mailto:kim@example.com">Mail</a> <a id=empty href="/save">Empty</a> <a id=missing href="/missing">Missing</a>`,
+		"/order": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
+		"/save":  func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) },
+	})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	for _, step := range [][2]string{
+		{"#dead", "Nothing on the page changed."},
+		{"#text", ""},
+		{"#fail", "A request did not succeed: POST /order: 500 Internal Server Error."},
+		{"#save", "Sent PUT /save: 204 No Content."},
+		{"#push", "The address is now " + site.URL + "/pushed."},
+		{"#mail", "The page asked to open mailto:kim@example.com, which is not a web page."},
+		{"#empty", "Nothing on the page changed."},
+		{"#missing", "Opened " + site.URL + "/missing. The server answered 404 Not Found for GET " + site.URL + "/missing."},
+	} {
+		assert.Equal(t, step[1], settledClick(t, tab, step[0]).String(), step[0])
+	}
+}
+
+func TestTimersLookUntouchedToThePage(t *testing.T) {
+	t.Parallel()
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), sandboxtest.Serve(t, sandboxtest.Pages{"/": "text"}).URL)
+	assert.Equal(t, []any{"setTimeout", true, "a b", "undefined"}, sandboxtest.Eval[[]any](t, tab, `(async () => [
+		setTimeout.name, String(setTimeout).includes("[native code]"),
+		await new Promise(resolve => setTimeout((a, b) => resolve(a + " " + b), 1, "a", "b")), typeof porthole])()`))
+}
