@@ -19,7 +19,7 @@ func TestDownloadsAreWaitedForAndKeptOnce(t *testing.T) {
 	site := sandboxtest.Serve(t, sandboxtest.Pages{
 		"/": `<a id=link href="/file?name=link.txt">1</a> <a id=tab target=_blank href="/file?name=tab.txt">2</a>
 			<a id=attribute download="attribute.txt" href="/slow?ms=100">3</a> <a id=climb href="/file?name=../../climb.txt">4</a>
-			<a id=blob onclick="Object.assign(document.createElement('a'), {download: 'blob.txt', href: URL.createObjectURL(new Blob(['0']))}).click()">5</a>
+			<a id=blob onclick="Object.assign(document.createElement('a'), {download: 'blob.txt', href: window.URL.createObjectURL(new Blob(['0']))}).click()">5</a>
 			<a id=huge href="/huge">6</a>`,
 		"/slow": answerAfter,
 		"/file": func(w http.ResponseWriter, r *http.Request) {

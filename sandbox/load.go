@@ -101,8 +101,7 @@ func (t *Tab) onCommitted(session *devtools.Session, committed *cdp.Frame) {
 	for _, child := range slices.Clone(frame.children) {
 		t.removeFrame(child)
 	}
-	frame.session, frame.document, frame.name, frame.stalled = session, committed.LoaderID, committed.Name, nil
-	frame.url = cmp.Or(committed.UnreachableURL, committed.URL+committed.URLFragment)
+	frame.take(session, committed)
 	frame.load.advance(parsing)
 	t.requests.dropFrame(frame.id, committed.LoaderID)
 	t.watch.stir()
@@ -119,6 +118,12 @@ func (t *Tab) onCommitted(session *devtools.Session, committed *cdp.Frame) {
 	if committed.UnreachableURL == "" {
 		t.checkCommitted(committed.URL)
 	}
+}
+
+// take notes the frame's new document, and the target that holds it.
+func (f *Frame) take(session *devtools.Session, described *cdp.Frame) {
+	f.session, f.document, f.name, f.stalled = session, described.LoaderID, described.Name, nil
+	f.url = cmp.Or(described.UnreachableURL, described.URL+described.URLFragment, blankPage)
 }
 
 // onStopped ends a load. Before the new document is there, the news may be late and be of the one before.

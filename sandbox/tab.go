@@ -100,12 +100,20 @@ func (t *Tab) Session() *devtools.Session { return t.session }
 
 // What follows needs browser.mu.
 
-// attach sets up the paused target of the tab or of a cross-site frame, and lets it run.
+// attach sets up the target of the tab or of a cross-site frame, and lets it run if it is paused.
 // It waits for no reply, since some come only after that.
-func (t *Tab) attach(session *devtools.Session) {
+func (t *Tab) attach(session *devtools.Session, paused bool) {
 	b := t.browser
 	t.listen(session)
 	devtools.Send(session, page.Enable, page.EnableParams{})
+	if !paused {
+		devtools.SendThen(session, page.GetFrameTree, cdp.Empty{}, func(found page.GetFrameTreeResult) {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			t.catchUp(session, found.FrameTree)
+			b.wake()
+		})
+	}
 	devtools.Send(session, runtime.Enable, cdp.Empty{})
 	for _, source := range b.scripts.Page {
 		devtools.Send(session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
@@ -168,7 +176,7 @@ func (t *Tab) onChild(parent *devtools.Session, event devtools.Event) {
 		if frame := t.addFrame(cdp.FrameID(info.TargetID), info.ParentFrameID); frame != nil {
 			frame.session, frame.world = session, world{}
 		}
-		t.attach(session)
+		t.attach(session, attached.WaitingForDebugger)
 	case "worker":
 		t.listen(session)
 		devtools.Send(session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
@@ -187,6 +195,21 @@ func (t *Tab) onFrame(session *devtools.Session, event devtools.Event) {
 		if frame := t.frames[detached.FrameID]; frame != nil && frame != t.main {
 			t.removeFrame(frame)
 		}
+	}
+}
+
+// catchUp learns the documents that a target had before its events could be heard.
+func (t *Tab) catchUp(session *devtools.Session, tree *page.FrameTree) {
+	frame := t.addFrame(tree.Frame.ID, tree.Frame.ParentID)
+	if frame == nil {
+		return
+	}
+	if frame.document != tree.Frame.LoaderID && (frame.load.phase == idle || frame.load.loader == tree.Frame.LoaderID) {
+		frame.take(session, tree.Frame)
+		frame.load.advance(idle)
+	}
+	for _, child := range tree.ChildFrames {
+		t.catchUp(session, child)
 	}
 }
 

@@ -109,7 +109,7 @@ func (b *Browser) tabByID(id target.ID) *Tab {
 
 func (b *Browser) onTarget(event devtools.Event) {
 	if attached, ok := devtools.As(event, target.AttachedToTarget); ok {
-		b.adopt(attached.TargetInfo, b.session.Child(attached.SessionID))
+		b.adopt(attached)
 	} else if detached, ok := devtools.As(event, target.DetachedFromTarget); ok {
 		for _, tab := range b.tabs {
 			if tab.session.ID() == detached.SessionID {
@@ -122,7 +122,8 @@ func (b *Browser) onTarget(event devtools.Event) {
 }
 
 // adopt sets up a new tab, which stays paused until then, and makes it the active one.
-func (b *Browser) adopt(info *target.Info, session *devtools.Session) {
+func (b *Browser) adopt(attached target.EventAttachedToTarget) {
+	info, session := attached.TargetInfo, b.session.Child(attached.SessionID)
 	opener := b.tabByID(info.OpenerID)
 	asked := info.OpenerID == "" && b.creating > 0
 	if asked {
@@ -140,7 +141,7 @@ func (b *Browser) adopt(info *target.Info, session *devtools.Session) {
 		return
 	}
 	b.resize(session)
-	tab.attach(session)
+	tab.attach(session, attached.WaitingForDebugger)
 	if !asked && b.active != nil {
 		tab.popUp = true
 		if !b.blankPopUp {

@@ -107,15 +107,17 @@ func (c *Conn) write() {
 
 func (c *Conn) answer(message *cdproto.Message) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	reply := c.waiting[message.ID]
+	delete(c.waiting, message.ID)
+	c.mu.Unlock()
 	if reply == nil {
 		return
 	}
-	delete(c.waiting, message.ID)
 	reply.result = message.Result
 	if message.Error != nil {
 		reply.err = message.Error
+	} else if reply.then != nil {
+		reply.then(reply.result)
 	}
 	close(reply.done)
 }

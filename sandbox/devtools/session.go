@@ -43,6 +43,7 @@ func (s *Session) ID() target.SessionID { return s.id }
 type Reply struct {
 	session *Session
 	done    chan struct{}
+	then    func(jsonv2.Value)
 	result  jsonv2.Value
 	err     error
 }
@@ -64,8 +65,20 @@ func (r *Reply) Wait(ctx context.Context, result any) error {
 }
 
 // Send queues a command and returns at once. Commands reach the browser in the order of their Send.
-func (s *Session) Send(method string, params any) *Reply {
-	reply := &Reply{session: s, done: make(chan struct{})}
+func (s *Session) Send(method string, params any) *Reply { return s.send(method, params, nil) }
+
+// SendThen sends a command and, if it succeeds, handles its result in order with the events, under the rules of Listen.
+func SendThen[P, R any](s *Session, command cdp.Command[P, R], params P, handle func(R)) {
+	s.send(command.Method, params, func(data jsonv2.Value) {
+		var result R
+		if Decode(data, &result) == nil {
+			handle(result)
+		}
+	})
+}
+
+func (s *Session) send(method string, params any, then func(jsonv2.Value)) *Reply {
+	reply := &Reply{session: s, done: make(chan struct{}), then: then}
 	message := &cdproto.Message{SessionID: s.id, Method: cdproto.MethodType(method)}
 	if params != nil {
 		message.Params, reply.err = Encode(params)
