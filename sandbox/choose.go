@@ -1,0 +1,211 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"porthole/internal/text"
+)
+
+const (
+	// maxListPages bounds the screenfuls of a virtual list that are searched, and idleListPages those that show nothing new.
+	maxListPages  = 100
+	idleListPages = 3
+	// maxListedOptions bounds the options that an error lists.
+	maxListedOptions = 25
+)
+
+// SelectOption chooses options by label or value, in a native select or in a widget that opens a list, and fails unless
+// the choice shows. Where nothing matches, the error lists the options.
+func (e *Element) SelectOption(ctx context.Context, options ...string) (string, error) {
+	expanded := make([]string, len(options))
+	for i, option := range options {
+		var err error
+		if expanded[i], err = e.expand(ctx, option); err != nil {
+			return "", err
+		}
+	}
+	return e.Frame.tab.perform(func(a *act) (string, error) { return a.choose(ctx, e, expanded) })
+}
+
+func (a *act) choose(ctx context.Context, e *Element, wanted []string) (string, error) {
+	var native struct {
+		aimed
+		Native  bool     `json:"native"`
+		Missing *string  `json:"missing"`
+		Refusal string   `json:"refusal"`
+		Labels  []string `json:"labels"`
+	}
+	err := a.settle(ctx, e.Frame, func(ctx context.Context) error {
+		if e.Frame.parent != nil && e.Run(ctx, "isNativeOption", &native.Native) == nil && !native.Native {
+			return nil // its own open list may cover it
+		}
+		return e.prepare(ctx, "chooseNative", &native, &native.aimed, wanted)
+	})
+	labels := native.Labels
+	switch {
+	case err != nil:
+	case native.Missing != nil:
+		return "", a.noOption(e, *native.Missing, labels)
+	case native.Refusal != "":
+		return "", fmt.Errorf("nothing was chosen in %s: %s", e, a.tab.browser.show(native.Refusal))
+	case !native.Native:
+		labels, err = a.chooseInList(ctx, e, wanted)
+	}
+	if len(labels) == 0 && err != nil {
+		return "", err
+	}
+	said := fmt.Sprintf("Chose %s in %s.", a.quoteAll(labels), e)
+	if err != nil {
+		return said, err
+	}
+	now, err := a.closeList(ctx, e, labels)
+	switch {
+	case err != nil:
+		return said, err
+	case now.Confirmed:
+		a.proved()
+	case now.Unchanged:
+		return "", fmt.Errorf("%s was chosen, but %s still shows %s", a.quoteAll(labels), e, a.quote(now.Shown))
+	case now.Shown != "":
+		said += fmt.Sprintf(" It now shows %s.", a.quote(now.Shown))
+	}
+	return said, nil
+}
+
+// chooseInList clicks each wanted option, opening the widget's list whenever it is closed. It returns their labels.
+func (a *act) chooseInList(ctx context.Context, e *Element, wanted []string) (labels []string, err error) {
+	for i := 0; i < len(wanted); i++ {
+		var open bool
+		if err := e.Run(ctx, "noteOptions", &open, i > 0); err != nil {
+			return labels, err
+		}
+		if !open {
+			if err := a.press(ctx, Spot{Element: e}, Gesture{}); err != nil {
+				return labels, err
+			}
+		}
+		var found option
+		if err := e.Frame.Run(ctx, "findOption", &found, wanted[i], false); err != nil {
+			return labels, err
+		}
+		if len(found.Parts) > 0 {
+			wanted = slices.Replace(wanted, i, i+1, found.Parts...)
+		}
+		if found, err = a.searchList(ctx, e, wanted[i]); err != nil {
+			return labels, err
+		}
+		if labels = append(labels, found.Label); found.Selected { // a click would take it off again
+			continue
+		}
+		target, err := e.Frame.Element(ctx, "optionElement")
+		if err == nil && target == nil {
+			err = a.noOption(e, wanted[i], nil)
+		}
+		if err == nil {
+			err = a.press(ctx, Spot{Element: target}, Gesture{})
+		}
+		if err != nil {
+			return labels, err
+		}
+	}
+	return labels, nil
+}
+
+// An option is what findOption found.
+type option struct {
+	Label    string   `json:"label"`
+	Selected bool     `json:"selected"`
+	Labels   []string `json:"labels"`
+	Parts    []string `json:"parts"` // the options that the text lists, if it is a list
+}
+
+// searchList looks for an option in the open list: among those on show, then by typing into the list's search field
+// or else by scrolling. A part of a label counts only after all that.
+func (a *act) searchList(ctx context.Context, e *Element, wanted string) (found option, err error) {
+	var seen []string
+	look := func(loosely bool) (over bool) {
+		if found = (option{}); err == nil {
+			err = e.Frame.Run(ctx, "findOption", &found, wanted, loosely)
+		}
+		for _, label := range found.Labels {
+			if !slices.Contains(seen, label) {
+				seen = append(seen, label)
+			}
+		}
+		return err != nil || found.Label != ""
+	}
+	if look(false) {
+		return found, err
+	}
+	search, err := e.Frame.Element(ctx, "searchField")
+	var typedIn field
+	if err == nil && search != nil {
+		typedIn, err = a.enter(ctx, search, entry{Text: wanted})
+	}
+	for page, idle := 0, 0; page < maxListPages && idle < idleListPages; page++ {
+		known := len(seen)
+		if look(false) {
+			return found, err
+		}
+		if idle++; len(seen) > known {
+			idle = 0
+		}
+		var moved bool
+		err = a.settle(ctx, e.Frame, func(ctx context.Context) error { return e.Frame.Run(ctx, "scrollOptions", &moved, page == 0) })
+		if !moved && page > 0 {
+			break
+		}
+	}
+	if look(true) {
+		return found, err
+	}
+	if search != nil { // the widget is left as it was
+		_, err = a.enter(ctx, search, entry{Text: typedIn.Before})
+	}
+	if err == nil {
+		_, err = a.closeList(ctx, e, nil)
+	}
+	if err != nil {
+		return found, err
+	}
+	return found, a.noOption(e, wanted, seen)
+}
+
+// A choice is what readChoice found.
+type choice struct {
+	Shown     string `json:"shown"`
+	Confirmed bool   `json:"confirmed"`
+	Unchanged bool   `json:"unchanged"`
+	Open      bool   `json:"open"`
+}
+
+// closeList reads what the widget shows, and closes a list that has stayed open, where it would cover the page.
+func (a *act) closeList(ctx context.Context, e *Element, labels []string) (now choice, err error) {
+	if err = e.Frame.Run(ctx, "readChoice", &now, append([]string{}, labels...)); err != nil || !now.Open {
+		return now, err
+	}
+	return now, a.settle(ctx, e.Frame, func(ctx context.Context) error { return e.Frame.input(ctx, mustChord("Escape")...) })
+}
+
+func (a *act) noOption(e *Element, wanted string, labels []string) error {
+	if len(labels) == 0 {
+		return fmt.Errorf("%s shows no options for %s; if it is no list, use click or fill", e, a.quote(wanted))
+	}
+	which := "its options are"
+	if len(labels) > maxListedOptions {
+		which = fmt.Sprintf("the nearest of its %d options are", len(labels))
+		labels = text.Nearest(wanted, labels, maxListedOptions)
+	}
+	return fmt.Errorf("no one option of %s matches %s; %s %s", e, a.quote(wanted), which, a.quoteAll(labels))
+}
+
+func (a *act) quoteAll(labels []string) string {
+	quoted := make([]string, len(labels))
+	for i, label := range labels {
+		quoted[i] = a.quote(label)
+	}
+	return strings.Join(quoted, ", ")
+}

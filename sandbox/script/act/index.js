@@ -1,0 +1,10 @@
+// Acting on a page. The input itself is real and comes from Go; these functions aim it and read back what it did.
+
+export { aim, aimThrough, nextPaint, picturePoint } from "./aim.js";
+export { dropPoint, standingOf } from "./drag.js";
+export { enterBox, enterField, fieldOrigin, holdsFocus, insertUnseen, readField, setField } from "./field.js";
+export { attachedCount, awaitDrop, dropIsWelcome, fileInputOf, fileInputRules } from "./files.js";
+export { chooseNative, findOption, isNativeOption, noteOptions, optionElement, readChoice, scrollOptions, searchField } from "./options.js";
+export { screenMiddle, scrollAround, scrollPage } from "./scroll.js";
+export { closeSights } from "./sights.js";
+export { checkedState, sliderValue, takeFocus } from "./state.js";
