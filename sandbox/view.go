@@ -46,12 +46,13 @@ type View struct {
 	Lines []outline.Line
 }
 
-// viewMemory holds the last view of a tab. Its zero value is ready.
+// viewMemory holds what was last shown of a tab. Its zero value is ready.
 type viewMemory struct {
 	mu       sync.Mutex
 	document string
 	scroll   outline.Scroll
 	lines    []outline.Line
+	longText longText
 }
 
 // View reads the tab's page, with its frames, and remembers what it showed.

@@ -1,7 +1,13 @@
 // Reads the page: what a person would see in it and could do with it. It changes nothing.
 
 export { factsAt, focusedFacts, resolveNumber, resolveSelector } from "./facts.js";
+export { find } from "./find.js";
 export { takeSuspects } from "./hosts.js";
+export { inspect, marks, viewportWidth } from "./inspect.js";
+export { sourceMarkup, visibleMarkup } from "./markup.js";
 export { outline, outlineOf } from "./outline.js";
+export { isUsable, nextControl, records } from "./records.js";
 export { elementOf, withElement } from "./refs.js";
+export { searchResults } from "./results.js";
 export { adoptRoots } from "./tree.js";
+export { isVisible } from "./visibility.js";

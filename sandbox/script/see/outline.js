@@ -86,7 +86,7 @@ function scrollOfPage() {
  * a far row. Looking at every element would cost what skipping saves, so it looks where such things are found.
  * @param {Walk} walk
  */
-function readStrays(walk) {
+export function readStrays(walk) {
   if (walk.cut.size === 0) return;
   const screen = viewport();
   const onScreen = (/** @type {Element} */ element) => showsIn(element.getBoundingClientRect(), screen);

@@ -9,17 +9,16 @@ import { generated, nameOf } from "./names.js";
 import { idOf } from "./refs.js";
 import { CONTROL_ROLES, isEditor, roleOf, setOf } from "./roles.js";
 import { cellTexts, Grid } from "./rows.js";
+import { isBlock, OPAQUE, UNREAD, visibleText } from "./text.js";
 import { childrenOf, parentOf, shadowOf } from "./tree.js";
 import { valueOf } from "./values.js";
-import { distance, enter, faceOf, isDrawn, isFaced, isWithheld, legibleBox, scopeOf, scrolledAbove } from "./visibility.js";
+import { distance, enter, faceOf, isDrawn, isFaced, isWithheld, legibleBox, rootScope, scopeOf, scrolledAbove } from "./visibility.js";
 
 /** @import {Band} from "./band.js" */
 /** @import {Line} from "./lines.js" */
 /** @import {Cell} from "./rows.js" */
 /** @import {Scope} from "./visibility.js" */
 
-const UNREAD = setOf("head script style template noscript defs datalist");
-const OPAQUE = setOf("input select textarea img canvas video audio iframe frame object embed progress meter");
 const TABLES = setOf("table grid treegrid");
 const CELLS = setOf("cell gridcell columnheader rowheader");
 const NESTING = setOf("article complementary dialog alertdialog form group list main menu navigation region tabpanel table grid treegrid tree");
@@ -67,11 +66,20 @@ export class Walk {
    * @param {Node} node
    */
   read(node) {
-    const parent = parentOf(node);
-    const scope = scopeOf(parent ?? document.documentElement);
-    if (scope && parent) this.#visit(node, scope);
-    else if (scope && node === document.documentElement) this.#children(scope);
+    if (node === document.documentElement) this.#children(rootScope());
+    else this.readRun([node]);
     this.lines.markBlockEdge();
+    return this;
+  }
+
+  /**
+   * Reads siblings as they run on from each other.
+   * @param {Node[]} nodes
+   */
+  readRun(nodes) {
+    const parent = nodes[0] && parentOf(nodes[0]);
+    const scope = parent && scopeOf(parent);
+    for (const node of nodes) if (scope) this.#visit(node, scope);
     return this;
   }
 
@@ -101,7 +109,7 @@ export class Walk {
     this.visited.add(node);
     if (!scope) return;
 
-    const block = !scope.display.startsWith("inline") && scope.display !== "contents";
+    const block = isBlock(scope);
     if (block) this.lines.markBlockEdge();
     this.#element(scope, parent);
     if (block) this.lines.markBlockEdge();
@@ -226,19 +234,9 @@ export class Walk {
     if (role === "progressbar" || role === "meter") {
       return drawn(() => ({ kind: "node", role, name: nameOf(element, role), details: [["value", valueOf(element, role)]] }));
     }
-    if (role === "heading") return drawn(() => ({ kind: "node", role, name: this.#visibleText(scope) }));
+    if (role === "heading") return drawn(() => ({ kind: "node", role, name: visibleText(scope) }));
     const name = role === "img" || element instanceof SVGSVGElement ? nameOf(element, role) : "";
     return name ? drawn(() => ({ kind: "node", role: "img", name })) : null;
-  }
-
-  /**
-   * Returns the words that can be seen in an element, where its accessible name might hold hidden ones too.
-   * @param {Scope} scope
-   */
-  #visibleText(scope) {
-    const walk = new Walk(EVERYWHERE, this.#mostElements);
-    walk.#children(scope);
-    return walk.finish().map((line) => line.text ?? line.name ?? "").join(" ");
   }
 
   /** @param {Scope} scope */

@@ -1,0 +1,127 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"image"
+	"image/color"
+	"image/draw"
+	"image/jpeg"
+	"image/png"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/inconsolata"
+	"golang.org/x/image/math/fixed"
+)
+
+// markColours are dark enough to carry white text, and tell a label's box from its neighbours'.
+var markColours = []color.RGBA{{200, 0, 60, 255}, {0, 90, 200, 255}, {0, 120, 50, 255}, {130, 40, 180, 255}, {170, 80, 0, 255}}
+
+// mark is a control's place in the tab's viewport.
+type mark struct {
+	ref string
+	box Box
+}
+
+// MarkedScreenshot is Screenshot with a box and a reference on each control that is on screen. They are drawn on the
+// picture and not in the page, so neither the page nor a recording can tell.
+func (t *Tab) MarkedScreenshot(ctx context.Context, options ScreenshotOptions) ([]byte, error) {
+	marks, err := t.main.marks(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	picture, err := t.Screenshot(ctx, options)
+	if err != nil || len(marks) == 0 {
+		return picture, err
+	}
+	shown, err := t.pictured(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	decoded, _, err := image.Decode(bytes.NewReader(picture))
+	if err != nil {
+		return nil, err
+	}
+	canvas := image.NewRGBA(decoded.Bounds())
+	draw.Draw(canvas, canvas.Rect, decoded, image.Point{}, draw.Src)
+	scale := float64(canvas.Rect.Dx()) / shown.Width
+	for i, m := range marks {
+		x, y := (m.box.X-shown.X)*scale, (m.box.Y-shown.Y)*scale
+		drawMark(canvas, image.Rect(int(x), int(y), int(x+m.box.Width*scale), int(y+m.box.Height*scale)), m.ref, markColours[i%len(markColours)])
+	}
+	var encoded bytes.Buffer
+	if options.PNG {
+		err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, canvas)
+	} else {
+		err = jpeg.Encode(&encoded, canvas, nil)
+	}
+	return encoded.Bytes(), err
+}
+
+// pictured returns the origin and width of what a screenshot shows, in the viewport's coordinates.
+func (t *Tab) pictured(ctx context.Context, options ScreenshotOptions) (Area, error) {
+	if options.Area != nil {
+		return Area{X: options.Area.X, Y: options.Area.Y, Width: min(max(options.Area.Width, 1), maxPictureSide)}, nil
+	}
+	metrics, err := cdp.Call(ctx, t, page.GetLayoutMetrics, cdp.Empty{})
+	if err != nil {
+		return Area{}, err
+	}
+	view := metrics.CSSVisualViewport
+	if options.FullPage {
+		return Area{X: -view.PageX, Y: -view.PageY, Width: min(metrics.CSSContentSize.Width, maxPictureSide)}, nil
+	}
+	var width float64
+	err = t.main.Run(ctx, "viewportWidth", &width)
+	return Area{X: view.OffsetX, Y: view.OffsetY, Width: width}, err
+}
+
+// marks returns the controls on screen in the frame and in those inside it. An inner frame that fails has none.
+func (f *Frame) marks(ctx context.Context, depth int) ([]mark, error) {
+	var found struct {
+		Document string `json:"document"`
+		Boxes    []struct {
+			ID    int  `json:"id"`
+			Frame bool `json:"frame"`
+			Box   Box  `json:"box"`
+		} `json:"boxes"`
+	}
+	if err := f.Run(ctx, "marks", &found); err != nil {
+		return nil, err
+	}
+	offset, err := f.Offset(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var marks []mark
+	for _, element := range found.Boxes {
+		at := address{f, found.Document, element.ID}
+		if !element.Frame {
+			x, y := offset.Apply(element.Box.X, element.Box.Y)
+			marks = append(marks, mark{f.tab.browser.refs.ref(at), Box{x, y, element.Box.Width * offset.Scale, element.Box.Height * offset.Scale}})
+		} else if inner, _ := at.innerFrame(ctx); inner != nil && depth < maxFrameDepth {
+			within, _ := inner.marks(ctx, depth+1)
+			marks = append(marks, within...)
+		}
+	}
+	return marks, nil
+}
+
+// drawMark outlines a box, and puts the label on its top left corner, outside it if there is room.
+func drawMark(canvas *image.RGBA, box image.Rectangle, label string, colour color.RGBA) {
+	const stroke, labelHeight, baseline = 2, 14, 11
+	fill := func(r image.Rectangle) { draw.Draw(canvas, r, image.NewUniform(colour), image.Point{}, draw.Src) }
+	outer := box.Inset(-stroke)
+	fill(image.Rect(outer.Min.X, outer.Min.Y, outer.Max.X, box.Min.Y))
+	fill(image.Rect(outer.Min.X, box.Max.Y, outer.Max.X, outer.Max.Y))
+	fill(image.Rect(outer.Min.X, box.Min.Y, box.Min.X, box.Max.Y))
+	fill(image.Rect(box.Max.X, box.Min.Y, outer.Max.X, box.Max.Y))
+
+	pen := font.Drawer{Dst: canvas, Src: image.White, Face: inconsolata.Bold8x16}
+	x, y := max(outer.Min.X, 0), max(box.Min.Y-labelHeight, 0)
+	fill(image.Rect(x, y, x+pen.MeasureString(label).Ceil()+2, y+labelHeight))
+	pen.Dot = fixed.P(x+1, y+baseline)
+	pen.DrawString(label)
+}
