@@ -64,7 +64,7 @@ func (c *camera) finish() {
 	}
 }
 
-func capture(ctx context.Context, session *tools.Session, _ bool) ([]byte, error) {
+func capture(ctx context.Context, session *tools.Session, marked bool) ([]byte, error) {
 	browser := session.Current()
 	if browser == nil {
 		return nil, errors.New("no browser is open")
@@ -72,6 +72,9 @@ func capture(ctx context.Context, session *tools.Session, _ bool) ([]byte, error
 	tab, err := browser.Tab(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if marked {
+		return tab.MarkedScreenshot(ctx, sandbox.ScreenshotOptions{})
 	}
 	return tab.Screenshot(ctx, sandbox.ScreenshotOptions{})
 }

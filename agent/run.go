@@ -164,7 +164,6 @@ func (r *run) picture(ctx context.Context) []model.Image {
 	if !r.task.Vision {
 		return nil
 	}
-	r.camera.finish() // so that the marks are in no step's screenshot
 	jpeg, err := capture(ctx, r.Session, true)
 	if err != nil {
 		return nil
