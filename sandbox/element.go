@@ -15,8 +15,12 @@ import (
 	"porthole/stream"
 )
 
-// ErrNoElement is wrapped by the error for a target that matches nothing, or whose element has gone.
-var ErrNoElement = errors.New("no such element")
+var (
+	// ErrNoElement is wrapped by the error for a target that matches nothing, or whose element has gone.
+	ErrNoElement = errors.New("no such element")
+	// ErrAmbiguous is wrapped by the error for a selector that matches more than one visible element.
+	ErrAmbiguous = errors.New("matches several elements")
+)
 
 // How many bytes of an Element's texts are kept.
 const (
@@ -196,7 +200,7 @@ func (f *Frame) ambiguous(selector string, matches []facts) error {
 			choices[i] += " near=" + outline.Quote(element.Context, longestNear)
 		}
 	}
-	return fmt.Errorf("%s matches several elements, so name one by its reference; the first are %s", selector, strings.Join(choices, ", "))
+	return fmt.Errorf("%s %w, so name one by its reference; the first are %s", selector, ErrAmbiguous, strings.Join(choices, ", "))
 }
 
 // Focused returns the element that has the keyboard, in whichever frame, or nil if none has.

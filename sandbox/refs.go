@@ -3,6 +3,7 @@ package sandbox
 import (
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -24,6 +25,9 @@ type refTable struct {
 }
 
 var refPattern = regexp.MustCompile(`^\[?(?:ref=)?@?[eE](\d{1,9})\]?$`)
+
+// IsRef reports whether a target is a reference, and so not a selector.
+func IsRef(target string) bool { return refPattern.MatchString(strings.TrimSpace(target)) }
 
 // ref returns an element's reference, such as "@e3".
 func (r *refTable) ref(element address) string {

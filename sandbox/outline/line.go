@@ -194,13 +194,15 @@ var (
 
 // Quote returns a page's text as a JSON string on one line, cut to a limit, in which nothing reads as a reference.
 func Quote(s string, limit int) string {
-	s = strings.Map(printable, escapes.Replace(text.Clip(s, limit)))
-	if strings.Contains(s, "@e") {
-		for reference.MatchString(s) { // matches may overlap
-			s = reference.ReplaceAllString(s, `\u0040$1`)
-		}
+	return `"` + Defuse(strings.Map(printable, escapes.Replace(text.Clip(s, limit)))) + `"`
+}
+
+// Defuse returns a page's text with the at sign of whatever reads as a reference written as an escape.
+func Defuse(s string) string {
+	for strings.Contains(s, "@e") && reference.MatchString(s) { // matches may overlap
+		s = reference.ReplaceAllString(s, `\u0040$1`)
 	}
-	return `"` + s + `"`
+	return s
 }
 
 // plain returns a page's text as it is, unless it could pass for a line of ours; then it is quoted, after the label.
