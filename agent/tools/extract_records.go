@@ -180,7 +180,7 @@ func (p *pager) turn(ctx context.Context) error {
 			}
 			return nil
 		}
-		if time.Now().After(deadline) && (page == nil || failedRequest.MatchString(said)) {
+		if time.Now().After(deadline) && (page == nil || strings.Contains(said, "did not succeed")) {
 			return fmt.Errorf("no new rows of the same kind came. %s", said)
 		} else if time.Now().After(deadline) {
 			return errSameRows

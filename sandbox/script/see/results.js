@@ -25,7 +25,12 @@ export function searchResults() {
     const results = group.map((candidate, i) => resultOf(candidate, group[i + 1] ?? group[i - 1], group[i + 1], walk));
     return { results, weight: results.reduce((sum, result, i) => sum + weightOf(result, group[i]?.link), 0) };
   });
-  return groups.sort((a, b) => b.weight - a.weight)[0]?.results ?? [];
+  return groups.filter(({ weight }) => weight > 0).sort((a, b) => b.weight - a.weight)[0]?.results ?? [];
+}
+
+/** @param {Node | undefined} node */
+function hrefOf(node) {
+  return node instanceof HTMLAnchorElement ? node.href : "";
 }
 
 /**
@@ -53,6 +58,8 @@ function placeOf(link) {
  */
 function weightOf({ title, snippet }, link) {
   const headed = link?.closest(HEADINGS) ?? link?.querySelector(HEADINGS);
+  const isMenuEntry = !headed && !snippet && link?.origin === location.origin && !link.search && title.split(" ").length < 3;
+  if (isMenuEntry) return 0;
   const isAddress = /^\S+\.\S+$|›/.test(title);
   return (Math.min(title.length, 60) + Math.min(snippet.length, 100) / 2) * (headed ? 3 : 1) * (isAddress ? 0.2 : 1);
 }
@@ -69,13 +76,15 @@ function resultOf({ link, line, index }, neighbour, next, { lines }) {
   /** @type {Element} */
   let item = link;
   while (item.parentElement && (neighbour ? !item.parentElement.contains(neighbour.link) : !item.matches("li, div, article, body"))) item = item.parentElement;
-  const following = lines.all.slice(index + 1, Math.min(next?.index ?? Infinity, index + mostLines)).filter((other) => !other.id);
+  const following = lines.all.slice(index + 1, Math.min(next?.index ?? Infinity, index + mostLines));
   const within = (/** @type {Element | null} */ outer) => following.filter((other) => outer?.contains(lines.sources.get(other) ?? null));
-  const own = within(item);
+  const isProse = (/** @type {Line} */ other) => !other.id || hrefOf(lines.sources.get(other)) === link.href;
+  const own = within(item).filter(isProse);
   const heading = link.querySelector(HEADINGS);
   const title = heading instanceof HTMLElement ? heading.innerText : (line.name ?? "");
-  const nextRow = next?.link.closest("tr");
-  const texts = (own.length > 0 ? own : within(item.parentElement)).filter((other) => lines.sources.get(other) !== nextRow).map(wordsOf);
+  const nextTitle = next?.link.closest(`tr, ${HEADINGS}`);
+  const beside = neighbour ? within(item.parentElement).filter((other) => !other.id && lines.sources.get(other) !== nextTitle) : [];
+  const texts = (own.length > 0 ? own : beside).map(wordsOf);
   const snippet = texts.filter((text) => text !== title && !/^\S+\.\S+$|^\S+ ›|^\d+\.$/.test(text)).join(" ");
   // Baidu's links are opaque, but the result's box says where they lead.
   return { title, url: link.closest("[mu^=http]")?.getAttribute("mu") ?? link.href, snippet };
