@@ -11,7 +11,7 @@ import (
 
 func TestDomainsAsPeopleTypeThem(t *testing.T) {
 	for typed, canonical := range map[string]string{
-		" https://Example.com/ ":    "example.com",
+		"https://Example.com/":      "example.com",
 		"*.example.com":             "example.com",
 		"https://*.example.com/*":   "example.com",
 		".example.com.":             "example.com",
@@ -23,7 +23,7 @@ func TestDomainsAsPeopleTypeThem(t *testing.T) {
 		"[::1]:8080":                "[::1]:8080",
 		"127.1":                     "127.0.0.1",
 	} {
-		d, err := ParseDomains([]string{typed, ""})
+		d, err := ParseDomains([]string{" " + typed + " ", ""})
 		require.NoError(t, err, typed)
 		assert.Equal(t, canonical, d.String())
 	}
