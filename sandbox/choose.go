@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"porthole/internal/text"
+	"porthole/sandbox/secret"
 )
 
 const (
@@ -19,11 +20,11 @@ const (
 
 // SelectOption chooses options by label or value, in a native select or in a widget that opens a list, and fails unless
 // the choice shows. Where nothing matches, the error lists the options.
-func (e *Element) SelectOption(ctx context.Context, options ...string) (string, error) {
+func (e *Element) SelectOption(ctx context.Context, options []string, secrets *secret.Vault) (string, error) {
 	expanded := make([]string, len(options))
 	for i, option := range options {
 		var err error
-		if expanded[i], err = e.expand(ctx, option); err != nil {
+		if expanded[i], err = e.expand(ctx, option, secrets); err != nil {
 			return "", err
 		}
 	}
@@ -38,12 +39,17 @@ func (a *act) choose(ctx context.Context, e *Element, wanted []string) (string, 
 		Refusal string   `json:"refusal"`
 		Labels  []string `json:"labels"`
 	}
-	err := a.settle(ctx, e.Frame, func(ctx context.Context) error {
+	try := func(ctx context.Context) error {
+		native.Missing = nil
 		if e.Frame.parent != nil && e.Run(ctx, "isNativeOption", &native.Native) == nil && !native.Native {
 			return nil // its own open list may cover it
 		}
 		return e.prepare(ctx, "chooseNative", &native, &native.aimed, wanted)
-	})
+	}
+	err := a.settle(ctx, e.Frame, try)
+	if err == nil && native.Missing != nil && a.effects.Changed { // some selects load their options once they have the focus
+		err = a.settle(ctx, e.Frame, try)
+	}
 	labels := native.Labels
 	switch {
 	case err != nil:

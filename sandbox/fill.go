@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -36,31 +37,32 @@ type field struct {
 
 // A readback is what readField found.
 type readback struct {
-	Took   bool   `json:"took"`
-	Gone   bool   `json:"gone"`
-	Hidden bool   `json:"hidden"`
-	Value  string `json:"value"`
-	Note   string `json:"note"`
+	Took    bool   `json:"took"`
+	Gone    bool   `json:"gone"`
+	Redrawn bool   `json:"redrawn"`
+	Hidden  bool   `json:"hidden"`
+	Value   string `json:"value"`
+	Note    string `json:"note"`
 }
 
 // Fill replaces what a field holds, and fails unless that took. Placeholders are expanded for the field's own frame.
 // In a field of one line, a final line break presses Enter.
-func (e *Element) Fill(ctx context.Context, text string) (string, error) {
-	return e.write(ctx, entry{Text: text})
+func (e *Element) Fill(ctx context.Context, text string, secrets *secret.Vault) (string, error) {
+	return e.write(ctx, entry{Text: text}, secrets)
 }
 
 // Type is Fill key by key, at the caret of a field that has the keyboard and otherwise at its end.
-func (e *Element) Type(ctx context.Context, text string) (string, error) {
-	return e.write(ctx, entry{Text: text, Append: true, byKey: true})
+func (e *Element) Type(ctx context.Context, text string, secrets *secret.Vault) (string, error) {
+	return e.write(ctx, entry{Text: text, Append: true, byKey: true}, secrets)
 }
 
-func (e *Element) write(ctx context.Context, en entry) (string, error) {
+func (e *Element) write(ctx context.Context, en entry, secrets *secret.Vault) (string, error) {
 	written := strings.ReplaceAll(en.Text, "\r\n", "\n")
 	if secret.HasPlaceholder(written) {
 		en.Placeholders = strings.TrimSpace(written)
 	}
 	var err error
-	if en.Text, err = e.expand(ctx, written); err != nil {
+	if en.Text, err = e.expand(ctx, written, secrets); err != nil {
 		return "", err
 	}
 	return e.Frame.tab.perform(func(a *act) (string, error) {
@@ -71,7 +73,10 @@ func (e *Element) write(ctx context.Context, en entry) (string, error) {
 				f, err = a.enter(ctx, e, en)
 			}
 		}
-		said := fmt.Sprintf("Typed into %s.", e)
+		said := ""
+		if slices.Contains([]string{"text", "editor", "boxes", "value"}, f.Kind) {
+			said = fmt.Sprintf("Typed into %s.", e)
+		}
 		if err != nil {
 			return said, err
 		}
@@ -102,7 +107,7 @@ var notFillable = map[string]string{
 }
 
 // expand replaces placeholders, if the document that holds the element may have them.
-func (e *Element) expand(ctx context.Context, written string) (string, error) {
+func (e *Element) expand(ctx context.Context, written string, secrets *secret.Vault) (string, error) {
 	if !secret.HasPlaceholder(written) {
 		return written, nil
 	}
@@ -110,8 +115,7 @@ func (e *Element) expand(ctx context.Context, written string) (string, error) {
 	if err := e.Run(ctx, "fieldOrigin", &origin); err != nil {
 		return "", err
 	}
-	b := e.Frame.tab.browser
-	return locked(b, func() *secret.Vault { return b.options.Secrets }).Expand(written, origin)
+	return secrets.Expand(written, origin)
 }
 
 // confirm reads the field back, and tries key by key if the text did not take.
@@ -122,31 +126,38 @@ func (a *act) confirm(ctx context.Context, e *Element, en entry, f field) (strin
 		return "", err
 	}
 	// A page that has sent something may have acted on the text and then cleared it.
-	if !now.Took && !en.byKey && f.Kind == "text" && len(a.effects.Requests) == 0 {
+	if !now.Took && !now.Redrawn && !en.byKey && f.Kind == "text" && len(a.effects.Requests) == 0 {
 		en.byKey = true
 		if _, err := a.enter(ctx, e, en); err != nil {
 			return said, err
 		}
 		return a.confirm(ctx, e, en, f)
 	}
-	holds := "holds " + a.quote(now.Value)
-	if now.Hidden {
-		holds = map[bool]string{true: "holds the text, hidden", false: "holds something else"}[now.Took]
-	}
-	if now.Value == "" && (!now.Hidden || f.Text == "" && now.Took) {
-		holds = "is empty"
-	}
-	if now.Note != "" {
-		holds += "; " + a.tab.browser.show(strings.TrimSuffix(now.Note, "."))
-	}
 	switch {
 	case now.Gone:
 		return said + " The page has since taken the field away.", nil
 	case !now.Took:
-		return "", fmt.Errorf("the text did not take: %s %s", e, holds)
+		return "", fmt.Errorf("the text did not take: %s %s", e, a.holding(now))
 	}
 	a.proved()
-	return fmt.Sprintf("%s now %s.", e, holds), nil
+	return fmt.Sprintf("%s now %s.", e, a.holding(now)), nil
+}
+
+func (a *act) holding(now readback) (words string) {
+	switch {
+	case now.Hidden && now.Took:
+		words = "holds the text, hidden"
+	case now.Hidden:
+		words = "holds something else"
+	case now.Value == "":
+		words = "is empty"
+	default:
+		words = "holds " + a.quote(now.Value)
+	}
+	if now.Note != "" {
+		words += "; " + a.tab.browser.show(strings.TrimSuffix(now.Note, "."))
+	}
+	return words
 }
 
 // enter puts text into the element if it is a field that takes it, and settles.

@@ -174,8 +174,8 @@ func chords(keys string) (all [][]command, err error) {
 }
 
 // Press presses keys such as "Enter" or "Control+A", several if spaces separate them, in an element or, if that is nil,
-// wherever the keyboard is.
-func (t *Tab) Press(ctx context.Context, e *Element, keys string) (string, error) {
+// wherever the keyboard is. Before each key but the first it calls proceed, whose error stops it.
+func (t *Tab) Press(ctx context.Context, e *Element, keys string, proceed func() error) (string, error) {
 	all, err := chords(keys)
 	if err != nil {
 		return "", err
@@ -191,6 +191,11 @@ func (t *Tab) Press(ctx context.Context, e *Element, keys string) (string, error
 		said += "."
 		frame := Spot{Element: e}.frame(t)
 		for i, events := range all {
+			if i > 0 {
+				if err := proceed(); err != nil {
+					return "", fmt.Errorf("only %d of the %d keys were pressed: %w", i, len(all), err)
+				}
+			}
 			if err := a.settle(ctx, frame, func(ctx context.Context) error { return frame.input(ctx, events...) }); err != nil {
 				if i < len(all)-1 {
 					said = fmt.Sprintf("Pressed only %d of the %d keys.", i+1, len(all))
@@ -216,11 +221,14 @@ func (e *Element) Focus(ctx context.Context) (string, error) {
 	})
 }
 
+// focusing is what takeFocus found.
+type focusing struct {
+	aimed
+	Focused bool `json:"focused"`
+}
+
 func (e *Element) focus(ctx context.Context) error {
-	var found struct {
-		aimed
-		Focused bool `json:"focused"`
-	}
+	var found focusing
 	_, err := e.persist(ctx, func() (aimed, error) {
 		found.aimed = aimed{}
 		err := e.Run(ctx, "takeFocus", &found)

@@ -74,8 +74,8 @@ func (t *Tab) Scroll(ctx context.Context, spot *Spot, words string) (string, err
 		if spot != nil {
 			frame = spot.frame(t)
 		}
+		var result scrolled
 		err = a.settle(ctx, frame, func(ctx context.Context) (err error) {
-			var result scrolled
 			switch {
 			case spot == nil:
 				err = frame.Run(ctx, "scrollPage", &result, m)
@@ -102,6 +102,10 @@ func (t *Tab) Scroll(ctx context.Context, spot *Spot, words string) (string, err
 			}
 			return frame.painted(ctx) // when the page hears of it
 		})
+		if err == nil && result.Moved > 0 && result.Left == 0 { // at its end, a feed loads more
+			err = frame.Run(ctx, "leftToScroll", &result.Left)
+			said = result.sentence(spot, m)
+		}
 		return said, err
 	})
 }

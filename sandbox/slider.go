@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -10,55 +9,116 @@ import (
 	"strings"
 )
 
-// slide steps an ARIA slider or spin button to a number with the arrow keys, whose step it learns from the first.
+// A slider is an ARIA slider or spin button on its way to a value.
+type slider struct {
+	*act
+	element   *Element
+	now, want float64
+}
+
+// slide brings a slider to a number: by the arrow keys, which are exact, or else by dragging its thumb.
 func (a *act) slide(ctx context.Context, e *Element, number string) (string, error) {
-	const rounds, mostKeys = 12, 200
 	want, err := strconv.ParseFloat(strings.Trim(number, " %"), 64)
-	if err != nil || math.IsNaN(want) {
+	if err != nil || math.IsNaN(want) || math.IsInf(want, 0) {
 		return "", fmt.Errorf("%s takes a number, not %s", e, a.quote(number))
 	}
-	var now *float64
-	if err := e.Run(ctx, "sliderValue", &now); err != nil {
+	s := &slider{act: a, element: e, want: want}
+	if err := s.read(ctx); err != nil {
 		return "", err
 	}
-	if now == nil {
-		return "", fmt.Errorf("%s does not say where it stands; drag it, or press arrow keys in it", e)
+	start := s.now
+	if err = s.byKeys(ctx); err == nil && s.now == start {
+		err = s.byPointer(ctx)
 	}
-	if err := e.focus(ctx); err != nil {
-		return "", err
-	}
-	// Each pair lowers and raises the value, unless the slider runs the other way.
-	pairs := [][2]string{{"ArrowLeft", "ArrowRight"}, {"ArrowDown", "ArrowUp"}}
-	for round, step := 0, 0.0; round < rounds && len(pairs) > 0 && now != nil && *now != want; round++ {
-		before, keys := *now, 1
-		if step != 0 {
-			keys = int(min(math.Round(math.Abs((want-before)/step)), mostKeys))
-		}
-		key := pairs[0][0]
-		if (want > before) != (step < 0) {
-			key = pairs[0][1]
-		}
-		if keys == 0 {
-			break
-		}
-		err := a.settle(ctx, e.Frame, func(ctx context.Context) error { return e.Frame.input(ctx, slices.Repeat(mustChord(key), keys)...) })
-		if err == nil {
-			err = e.Run(ctx, "sliderValue", &now)
-		}
-		switch {
-		case err != nil:
-			return fmt.Sprintf("Began to move %s.", e), err
-		case now == nil || *now == before:
-			pairs = pairs[1:]
-		case step == 0 && key == pairs[0][1]:
-			step = *now - before
-		case step == 0:
-			step = before - *now
-		}
-	}
-	if now == nil || math.Abs(*now-want) > 1e-9 {
-		return "", fmt.Errorf("the arrow keys do not bring %s to %v: it stands at %v", e, want, *cmp.Or(now, new(math.NaN())))
+	switch {
+	case err != nil:
+		return fmt.Sprintf("Began to move %s.", e), err
+	case !s.there():
+		return "", fmt.Errorf("%s does not go to %v: it stands at %v", e, want, s.now)
 	}
 	a.proved()
 	return fmt.Sprintf("%s now stands at %v.", e, want), nil
+}
+
+func (s *slider) there() bool { return math.Abs(s.now-s.want) < 1e-9 }
+
+func (s *slider) read(ctx context.Context) error {
+	var now *float64
+	if err := s.element.Run(ctx, "sliderValue", &now); err != nil {
+		return err
+	}
+	if now == nil {
+		return fmt.Errorf("%s does not say where it stands; drag it by +dx,+dy, or press arrow keys in it", s.element)
+	}
+	s.now = *now
+	return nil
+}
+
+// move gives some input and returns by how much that changed the value.
+func (s *slider) move(ctx context.Context, input func(context.Context) error) (float64, error) {
+	before := s.now
+	err := s.settle(ctx, s.element.Frame, input)
+	if err == nil {
+		err = s.read(ctx)
+	}
+	return s.now - before, err
+}
+
+// byKeys learns from one key what it does, and presses as many more as it takes.
+func (s *slider) byKeys(ctx context.Context) error {
+	const rounds, mostKeys = 12, 200
+	var found focusing
+	if err := s.element.Run(ctx, "takeFocus", &found); err != nil || !found.Focused {
+		return err
+	}
+	pairs := [][2]string{{"ArrowRight", "ArrowLeft"}, {"ArrowUp", "ArrowDown"}}
+	step := 0.0 // of the first key of the pair
+	for round := 0; round < rounds && len(pairs) > 0 && !s.there(); round++ {
+		steps := math.Copysign(1, s.want-s.now)
+		if step != 0 {
+			steps = max(min(math.Round((s.want-s.now)/step), mostKeys), -mostKeys)
+		}
+		key := pairs[0][0]
+		if steps < 0 {
+			key = pairs[0][1]
+		}
+		moved, err := s.move(ctx, func(ctx context.Context) error {
+			return s.element.Frame.input(ctx, slices.Repeat(mustChord(key), int(math.Abs(steps)))...)
+		})
+		switch {
+		case err != nil:
+			return err
+		case moved == 0:
+			pairs = pairs[1:]
+		case step == 0:
+			step = moved / steps
+		}
+	}
+	return nil
+}
+
+// byPointer drags the thumb along the track, and again for what is left over.
+func (s *slider) byPointer(ctx context.Context) error {
+	const rounds = 3
+	for round := 0; round < rounds && !s.there(); round++ {
+		middle, err := s.element.aim(ctx, needs{Enabled: true})
+		var span *struct {
+			Unit  Point `json:"unit"`
+			Thumb Point `json:"thumb"`
+		}
+		if err == nil {
+			err = s.element.Run(ctx, "sliderSpan", &span)
+		}
+		if err != nil || span == nil {
+			return err
+		}
+		by := Point{span.Unit.X * (s.want - s.now), span.Unit.Y * (s.want - s.now)}
+		moved, err := s.move(ctx, func(ctx context.Context) error {
+			return s.tab.drag(ctx, Point{middle.X + span.Thumb.X, middle.Y + span.Thumb.Y}, Drop{Spot: Spot{Point: by}, Relative: true})
+		})
+		if err != nil || moved == 0 {
+			return err
+		}
+	}
+	return nil
 }

@@ -129,6 +129,9 @@ func (a interactArgs) perform(ctx context.Context, c *Call, tab *sandbox.Tab, sp
 	case "hover":
 		return tab.Hover(ctx, spot)
 	case "drag":
+		if _, err := strconv.ParseFloat(value, 64); err == nil && e != nil && e.Role == "slider" {
+			return e.Fill(ctx, value, nil)
+		}
 		to, err := c.drop(ctx, tab, value)
 		if err != nil {
 			return "", err
@@ -143,20 +146,20 @@ func (a interactArgs) perform(ctx context.Context, c *Call, tab *sandbox.Tab, sp
 		if a.Target == "" {
 			e = nil
 		}
-		return tab.Press(ctx, e, value)
+		return tab.Press(ctx, e, value, c.permitFocus(ctx, tab, value))
 	}
 	if e == nil {
 		return "", errors.New("no field is there to " + a.Action + "; give a target such as @e3")
 	}
 	switch a.Action {
 	case "fill":
-		return e.Fill(ctx, value)
+		return e.Fill(ctx, value, c.Secrets)
 	case "clear":
-		return e.Fill(ctx, "")
+		return e.Fill(ctx, "", nil)
 	case "type":
-		return e.Type(ctx, value)
+		return e.Type(ctx, value, c.Secrets)
 	case "selectOption":
-		return e.SelectOption(ctx, a.Value.list()...)
+		return e.SelectOption(ctx, a.Value.list(), c.Secrets)
 	case "focus":
 		return e.Focus(ctx)
 	case "setChecked":
@@ -167,6 +170,23 @@ func (a interactArgs) perform(ctx context.Context, c *Call, tab *sandbox.Tab, sp
 		return e.SetChecked(ctx, checked)
 	}
 	return e.SetChecked(ctx, a.Action == "check")
+}
+
+// permitFocus returns a function that clears a write to whichever control the keyboard has moved on to.
+// Without it, "Tab Enter" would press a button that no approval had seen.
+func (c *Call) permitFocus(ctx context.Context, tab *sandbox.Tab, keys string) func() error {
+	permitted := c.Element
+	return func() error {
+		if c.Config().Approve == nil {
+			return nil
+		}
+		now, err := tab.Focused(ctx)
+		if err != nil || now == nil || permitted != nil && now.Ref == permitted.Ref {
+			return err
+		}
+		permitted = now
+		return c.Permit(ctx, now, fmt.Sprintf("press %.200q", keys))
+	}
 }
 
 var truths = map[string]bool{

@@ -16,6 +16,9 @@ const digitBoxes = `<div id=code><input id=it maxlength=1><input maxlength=1><in
 	<script>boxes = [...code.children]; digits = () => boxes.map((box) => box.value).join("")</script>`
 
 func TestFillText(t *testing.T) {
+	formatter := func(format string) string {
+		return `<input id=it oninput='const typed = value; value = ` + format + `'>`
+	}
 	const exotic = "東京\u3000ąč 👩‍👩‍👧é"
 	scenes := []scene{
 		{name: "replaces", html: `<input id=it value=old>`, value: "new", says: `"new"`, want: "new"},
@@ -32,6 +35,15 @@ func TestFillText(t *testing.T) {
 			html: `<input id=it oninput="value = value.replace(/\D/g, '').replace(/(...)(.)/, '$1-$2')">`},
 		{name: "a mask that takes only keys", value: "1234", want: "1234",
 			html: `<input id=it onbeforeinput="event.data && event.preventDefault()" onkeypress="value += event.key; return false">`},
+		{name: "a mask with a country code", html: formatter(`"+47 " + value.replace("+47 ", "")`), value: "99887766", want: "+47 99887766"},
+		{name: "a mask with cents and a unit", html: formatter(`parseInt(value) + ",00 kr"`), action: "type", value: "7", want: "7,00 kr"},
+		{name: "a lost decimal mark", html: formatter(`value.replace(".", "")`), value: "12.5", fails: `"125"`, want: "125"},
+		{name: "a mask that drops zeros", html: formatter(`value.replace(/(\.\d)0$/, "$1")`), value: "12.50", want: "12.5"},
+		{name: "a lost sign", html: formatter(`value.replace("-", "")`), value: "-5", fails: `"5"`, want: "5"},
+		{name: "a value that only holds the text", html: formatter(`"10"`), value: "1", fails: `"10"`, want: "10"},
+		{name: "completed in line", html: formatter(`"Oslo".startsWith(value) ? "Oslo" : value; setSelectionRange(typed.length, 4)`), value: "Os", says: "Oslo", want: "Oslo"},
+		{name: "drawn anew, without the text", html: `<input id=it onkeyup="this.replaceWith(Object.assign(cloneNode(), {value: ''}))">`, value: "x", fails: "is empty"},
+		{name: "taken away once complete", html: `<input id=it oninput="value.length == 2 && (log.push(value), hidden = true, value = '')">`, value: "42", says: "away", judge: "log", want: "42"},
 		{name: "too long", html: `<input id=it maxlength=3>`, value: "abcdef", fails: "at most 3", want: "abc"},
 		{name: "put back by the page", html: `<input id=it value=old oninput="setTimeout(() => value = 'old', 20)">`, value: "new", fails: `"old"`, want: "old"},
 		{name: "invalid", html: `<input id=it type=email>`, value: "kim", says: "invalid", want: "kim"},
@@ -48,6 +60,10 @@ func TestFillText(t *testing.T) {
 			html: `<div id=it class=code-editor><textarea style="opacity:0;width:1px;position:absolute" oninput="shown.textContent = value; value = ''"></textarea><pre id=shown>old</pre></div>`},
 		{name: "a shadow root", value: "in", judge: "it.shadowRoot.firstChild.value", want: "in",
 			html: `<div id=it><template shadowrootmode=open><input></template></div>`},
+		{name: "a closed shadow root", value: "in", target: "input", judge: "root.firstChild.value", want: "in",
+			html: `<x-box id=box></x-box><script>root = box.attachShadow({mode: "closed"}); root.innerHTML = "<input>"</script>`},
+		{name: "an editable frame", html: `<iframe srcdoc="<body id=it contenteditable>Old"></iframe>`, value: "New", judge: "frames[0].it.innerText", want: "New"},
+		{name: "a space", html: `<input id=it value=a>`, action: "type", value: " ", want: "a "},
 		{name: "a select", html: `<select id=it><option>A<option>B</select>`, value: "B", want: "B"},
 	}
 	newStage(t).play(asFills(scenes))
@@ -84,6 +100,9 @@ func TestFillValues(t *testing.T) {
 		{name: "range, beyond its end", html: input("range max=10"), value: "70", fails: "from 0 to 10", want: "10"},
 		{name: "number", html: input("number step=any value=3"), value: "-1,234.50", want: "-1234.50"},
 		{name: "no number", html: input("number value=3"), value: "many", fails: "a number", want: "3"},
+		{name: "ARIA slider that hears no keys", value: "80", judge: "it.ariaValueNow", want: "80",
+			html: `<div id=track style="width:300px;position:relative"><div id=it role=slider aria-valuenow=0 style="width:20px;height:20px;position:relative;left:-10px;background:red"></div></div>
+				<script>onpointermove = (e) => { if (e.buttons) it.style.left = (it.ariaValueNow = Math.round((e.x - 8) / 3)) * 3 - 10 + "px" }</script>`},
 		{name: "ARIA slider", value: "35", says: "35", judge: "it.ariaValueNow", want: "35",
 			html: `<div id=it role=slider tabindex=0 aria-valuenow=50 onkeydown="ariaValueNow -= ({ArrowUp: -5, ArrowRight: -5, ArrowDown: 5, ArrowLeft: 5})[event.key] ?? 0">o</div>`},
 	}))
@@ -117,6 +136,10 @@ func TestSelectOption(t *testing.T) {
 		{name: "several", html: `<select id=it multiple` + options, value: "Denmark, no", want: "dk,no"},
 		{name: "several, as a list", html: `<select id=it multiple` + options, value: `["dk", "Korea, South"]`, want: "dk,kr"},
 		{name: "put back by the page", html: `<select id=it onchange="selectedIndex = 0"><option>A<option>B</select>`, value: "B", fails: `"A"`},
+		{name: "options that load on focus", value: "B", want: "B",
+			html: `<select id=it onfocus="setTimeout(() => add(new Option('B')), 30)" onchange="log.push(value)"><option>A</select>`},
+		{name: "unseen, over a drawn one", html: `<div style="width:90px;background:#ccc">Land<select id=it style="opacity:0"` + options + `</div>`, value: "Norway", want: "no"},
+		{name: "radio buttons", html: `<fieldset id=it onchange="log.push(event.target.value)"><label><input type=radio value=t>Tea</label></fieldset>`, value: "Tea", want: "t"},
 		{name: "ARIA, by label", html: combobox, value: "tea", says: `"Tea"`, want: "Tea"},
 		{name: "ARIA, by value", html: combobox, value: "M", want: "Milk"},
 		{name: "ARIA, none matches", html: combobox, value: "Beer", fails: `"Tea", "Iced tea", "Milk"`, judge: "list.isConnected", want: "false"},
@@ -163,6 +186,13 @@ func TestSecretsAreTypedAndNeverShown(t *testing.T) {
 	s.act("fill", "#it", "{{PIN}}")
 	assert.Equal(t, "4711", s.Eval("digits()"))
 	assert.NotContains(t, s.Page(), `"7"`)
+
+	s.show(`<input id=it type=password style="caret-color:transparent">`)
+	s.act("fill", "#it", "{{CARD}}")
+	s.Eval(`it.type = "text"`)
+	picture = s.Picture()
+	s.act("fill", "#it", "{{SAME}}")
+	assert.Equal(t, picture, s.Picture(), "a revealed password stays masked")
 
 	s.show(`<input id=it type=password value=prefilled>`)
 	assert.NotContains(t, s.act("type", "#it", "!"), "prefilled")

@@ -1,13 +1,21 @@
 package tools_test
 
 import (
+	"bytes"
+	"context"
+	"errors"
 	"fmt"
+	"image"
+	"image/png"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -97,6 +105,15 @@ func TestClick(t *testing.T) {
 			html: button + `<script>it.disabled = true; setTimeout(() => it.disabled = false, 1100)</script>`},
 		{name: "slides in", action: "click", want: "true",
 			html: `<style>@keyframes in{from{translate:1200px}} div{animation:in 1.5s}</style><div>` + button + `</div>`},
+		{name: "slid in by a script", action: "click", want: "true",
+			html: `<div id=box style="position:fixed;left:1500px">` + button + `</div><script>onclick = (e) => e.target == it || log.push("stray");
+				(function slide() { if (box.offsetLeft > 100) { box.style.left = box.offsetLeft - 20 + "px"; requestAnimationFrame(slide) } })()</script>`},
+		{name: "under a sticky header", action: "click", want: "true",
+			html: `<header style="position:sticky;top:0;height:99px;background:#eee"></header><div style="height:999px"></div>` + button + spacer + `<script>scrollTo(0, 1090)</script>`},
+		{name: "with no box of its own", html: `<a id=it href=# style="display:contents" onclick="log.push(true)"><p>Go</p></a>`, action: "click", want: "true"},
+		{name: "in a picture", html: `<svg><circle id=it cx=40 cy=40 r=30 fill=none stroke=red stroke-width=9 onclick="log.push(true)"/></svg>`, action: "click", want: "true"},
+		{name: "in a closed shadow root", target: "button", action: "click", want: "true",
+			html: `<x-box><template shadowrootmode=closed><button onclick="log.push(true)"><slot></slot></button></template><b>Pay</b></x-box>`},
 		{name: "pulses for ever", html: `<style>@keyframes p{to{scale:1.1}} button{animation:p 1s infinite}</style>` + button, action: "click", want: "true"},
 		{name: "displaced as the pointer arrives", action: "click", want: "true",
 			html: `<div id=row onmousemove="this.onmousemove = null; wrong.hidden = false"><button id=wrong hidden onclick="log.push('wrong')">Delete it</button>` + button + `</div>`},
@@ -166,6 +183,8 @@ func TestScroll(t *testing.T) {
 		{name: "the page", html: panel + spacer, action: "scroll", target: " ", value: "down", says: "more", judge: "[scrollY > 400, panel.scrollTop]", want: "true,0"},
 		{name: "by pixels", html: spacer, action: "scroll", target: " ", value: "down 250", judge: "scrollY", want: "250"},
 		{name: "to the end", html: spacer, action: "scroll", target: " ", value: "bottom", says: "the end", judge: "scrollY > 2000", want: "true"},
+		{name: "a feed has no end", action: "scroll", target: " ", value: "bottom", says: "more", want: "1",
+			html: spacer + `<script>onscroll = () => log.length || setTimeout(() => document.body.append(document.querySelector("div").cloneNode()), log.push(1))</script>`},
 		{name: "at the end", html: spacer, action: "scroll", target: " ", value: "up", says: "Nothing moved", judge: "scrollY", want: "0"},
 		{name: "the panel of a target", html: panel + spacer, action: "scroll", value: "down", judge: "[scrollY, panel.scrollTop]", want: "0,340"},
 		{name: "the panel, where the page is still", html: panel, action: "scroll", target: " ", judge: "panel.scrollTop", want: "340"},
@@ -231,10 +250,9 @@ func TestActingInFrames(t *testing.T) {
 	for name, html := range map[string]string{
 		"same site":  spacer + frame("127.0.0.1", "margin-left:200px;border:9px solid;padding:20px", form),
 		"cross-site": spacer + frame("localhost", "margin-left:200px;border:9px solid;padding:20px", form) + spacer,
-		"nested":     spacer + frame("localhost", "margin:70px;width:600px;height:300px", spacer+frame("127.0.0.2", "margin:40px;width:400px", form)),
+		"nested":     spacer + frame("localhost", "margin:70px;width:600px;height:300px", spacer+frame("127.0.0.1", "margin:40px;width:400px", form)),
 		"scaled":     frame("localhost", "scale:0.5;width:900px;height:400px", form),
 	} {
-		t.Log(name)
 		s.show(`<script>heard = new Promise((resolve) => onmessage = (e) => resolve(e.data)); onclick = () => log.push("stray")</script>` + html)
 		s.act("fill", "#name", "Kim")
 		s.act("selectOption", "#size", "L")
@@ -258,4 +276,37 @@ func TestPoints(t *testing.T) {
 	s.act("drag", "(10, 20)", "300,20")
 	assert.Equal(t, "120,80,120,10,20,300", s.Eval("log"))
 	assert.Contains(t, s.refuse("click", "5000,80"), "outside")
+
+	tab, err := s.Tab(t.Context())
+	require.NoError(t, err)
+	_, err = cdp.Call(t.Context(), tab, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 400, Height: 300, DeviceScaleFactor: 2.5})
+	require.NoError(t, err)
+	s.show(spacer + `<p id=it style="margin-left:200px;width:6px;height:6px;background:#f00" onclick="log.push('hit')"></p><script>it.scrollIntoView()</script>`)
+	picture, err := png.Decode(bytes.NewReader(s.Picture()))
+	require.NoError(t, err)
+	var red image.Rectangle
+	for y := range picture.Bounds().Dy() {
+		for x := range picture.Bounds().Dx() {
+			if _, green, _, _ := picture.At(x, y).RGBA(); green == 0 {
+				red = red.Union(image.Rect(x, y, x+1, y+1))
+			}
+		}
+	}
+	middle := red.Min.Add(red.Max).Div(2)
+	s.act("click", fmt.Sprintf("%d,%d", middle.X, middle.Y))
+	assert.Equal(t, "hit", s.Eval("log"), "a click lands where the picture shows, at any scale")
+}
+
+func TestKeysThatMoveOnNeedApprovalThere(t *testing.T) {
+	s := newStage(t, func(c *tools.Config) {
+		c.Approve = func(_ context.Context, intent tools.Intent) (bool, error) {
+			if slices.Contains(intent.Controls, "Pay") {
+				return false, errors.New("declined")
+			}
+			return false, nil
+		}
+	})
+	s.show(`<input>` + button)
+	assert.Contains(t, s.refuse("press", "input", "Tab Space"), "declined")
+	assert.Empty(t, s.Eval("log"))
 }

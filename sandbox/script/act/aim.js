@@ -105,11 +105,12 @@ export function controlOf(element) {
  * @param {Element} element
  */
 export function surfaceOf(element) {
-  const face = faceOf(element);
-  if (isVisible(face)) return face;
-  if (element instanceof HTMLAreaElement) return null;
-  const veiled = element.checkVisibility({ visibilityProperty: true });
   const parent = parentOf(element);
+  // A scripted switch listens on the part that is drawn, and may count a click that comes by way of its label twice.
+  const scripted = isFaced(element) && element.ariaChecked !== null && parent && isSnug(parent) && !parent.querySelector("label");
+  const face = scripted && !isVisible(element) && isVisible(parent) ? parent : faceOf(element);
+  if (isVisible(face)) return face;
+  const veiled = element.checkVisibility({ visibilityProperty: true });
   if (element instanceof HTMLSelectElement && element.nextElementSibling?.querySelector("[role=combobox], input")) {
     return isVisible(element.nextElementSibling) ? element.nextElementSibling : null;
   }

@@ -1,12 +1,12 @@
 // Readies a field for typing, and reads back whether the text took.
 
 import { CONTROLS, isDisabled, isEditor, roleOf } from "../see/roles.js";
-import { closest, contains, focused, parentOf, shadowOf } from "../see/tree.js";
+import { closest, focused, parentOf, shadowOf } from "../see/tree.js";
 import { isPassword, standIn } from "../see/values.js";
 import { isVisible } from "../see/visibility.js";
 import { tasksDone, within } from "../settle/turns.js";
 import { aim, controlOf, editorAround } from "./aim.js";
-import { FORMATS, formatFor, gist } from "./formats.js";
+import { FORMATS, formatFor, gist, isFormatted } from "./formats.js";
 
 const FIELDS = "input:not([type=hidden], [type=button], [type=submit], [type=reset], [type=image]), textarea, select, [contenteditable]:read-write";
 const MASKING = "-webkit-text-security";
@@ -61,7 +61,7 @@ export function enterField(element, request, needs) {
   if (text === null) return { ...aimed, kind: "misformed", format: FORMATS[type] };
   entry = { field, boxes: boxesFrom(field), before: contentOf(field), text, request };
   const boxed = entry.boxes.length > 1 && entry.boxes[0].maxLength === 1 && [...text].length > 1;
-  for (const each of boxed || request.placeholders ? [field, ...entry.boxes.slice(0, text.length)] : [field]) mask(each, request);
+  for (const each of boxed ? entry.boxes : [field]) mask(each, request);
 
   const kind = type in FORMATS && type !== "number" ? "value" : boxed ? "boxes" : isPlain(field) ? "text" : "editor";
   if (kind === "text" && !request.append) /** @type {HTMLInputElement} */ (field).select();
@@ -106,20 +106,28 @@ export function enterBox(index) {
 
 /**
  * Says what the field holds now. A password or a secret is compared here, and not read out.
- * @returns {{took: boolean, gone?: boolean, hidden?: boolean, value?: string, note?: string}}
+ * @returns {{took: boolean, gone?: boolean, redrawn?: boolean, hidden?: boolean, value?: string, note?: string}}
  */
 export function readField() {
   const { boxes, before, text, request } = entry;
-  const field = entry.field.isConnected ? entry.field : fieldOf(focused());
+  const field = entry.field.isConnected ? entry.field : successorOf(entry.field);
   if (!field) return { took: true, gone: true };
+  if (request.placeholders) mask(field, request);
   let value = contentOf(field);
   let took = request.append ? value !== before : holds(field, value, text);
   if (!took && !field.checkVisibility()) return { took: true, gone: true };
   const spread = boxes.map((box) => box.value).join("");
   if ((!took || request.append) && boxes.length > 1 && text && gist(spread).startsWith(gist(text))) [value, took] = [spread, true];
   else if (boxes[0]?.maxLength === 1) value = spread;
-  const hidden = isPassword(field) || masked.has(field);
-  return { took, hidden, value: hidden ? "" : value.slice(0, 2000), note: noteOn(field, took, hidden) };
+  if (request.placeholders && value === spread) for (const box of boxes) mask(box, request);
+  const hidden = value !== "" && (isPassword(field) || masked.has(field) || request.placeholders !== "");
+  return { took, redrawn: field !== entry.field, hidden, value: hidden ? "" : value.slice(0, 2000), note: noteOn(field, took, hidden) };
+}
+
+/** Returns the field that a page has drawn in place of one that it removed. @param {HTMLElement} old */
+function successorOf(old) {
+  const attribute = ["id", "name"].find((name) => old.getAttribute(name));
+  return attribute ? fieldOf(document.querySelector(`[${attribute}="${CSS.escape(String(old.getAttribute(attribute)))}"]`)) : null;
 }
 
 /**
@@ -168,15 +176,17 @@ function moveToEnd(field) {
  * @param {string} wanted
  */
 function holds(field, value, wanted) {
-  const [has, wants] = [gist(value), gist(wanted)];
   if (value === wanted || field.matches("[type=password]")) return value === wanted;
+  const changed = value !== entry.before;
+  if (!isPlain(field)) {
+    // An editor adds line numbers or a placeholder, and of a long document it draws only the lines in view.
+    const partial = wanted.split("\n").length > 20 && gist(value) !== "";
+    return gist(value) === gist(wanted) || (changed && (partial || gist(value).includes(gist(wanted))));
+  }
   if (value && wanted && field.matches("[type=number], [type=range]")) return Number(value) === Number(wanted);
-  if (!wanted) return !has || (value !== entry.before && value.length < entry.before.length + 2 && /^[\d\W_]*$/.test(value));
-  if (!wants) return value.trim() === wanted.trim();
-  // A long document's editor draws only the lines in view.
-  if (!isPlain(field) && wanted.split("\n").length > 20) return value !== entry.before && has !== "";
-  const leftOver = gist(entry.before).length > 3 && [gist(entry.before) + wants, wants + gist(entry.before)].includes(has);
-  return has.includes(wants) && !leftOver;
+  const { selectionStart, selectionEnd } = /** @type {HTMLInputElement} */ (field);
+  const completed = changed && wanted !== "" && selectionStart === wanted.length && selectionEnd === value.length;
+  return isFormatted(completed ? value.slice(0, wanted.length) : value, wanted);
 }
 
 /**
@@ -204,12 +214,13 @@ function boxesFrom(field) {
 }
 
 /**
- * Draws a secret as dots, so that no picture shows it. Other text that replaces it is drawn as usual.
+ * Draws a secret as dots, so that no picture shows it, not even a password that the page reveals.
+ * Other text that replaces it is drawn as usual.
  * @param {HTMLElement} field
  * @param {Request} request
  */
 function mask(field, { placeholders, append }) {
-  if (placeholders && !field.matches("[type=password]")) {
+  if (placeholders) {
     masked.add(field);
     standIn(field, placeholders);
     field.style.setProperty(MASKING, "disc", "important");
@@ -221,7 +232,7 @@ function mask(field, { placeholders, append }) {
 
 /** @param {Event} event */
 function unmask({ currentTarget: field }) {
-  if (!(field instanceof HTMLElement) || entry.request.placeholders || entry.request.append || !contains(entry.field, field)) return;
+  if (!(field instanceof HTMLElement) || entry.request.placeholders || entry.request.append) return;
   masked.delete(field);
   standIn(field, null);
   field.style.removeProperty(MASKING);

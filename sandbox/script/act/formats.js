@@ -18,6 +18,26 @@ export function gist(text) {
 }
 
 /**
+ * Reports whether a field's value is the wanted text as a mask would show it: with other punctuation or case, a
+ * country code or currency before it, or zero cents or a unit after it.
+ * @param {string} value
+ * @param {string} wanted
+ */
+export function isFormatted(value, wanted) {
+  const unpadded = wanted.replace(/^([-\d, ]+)(?:\.0+|(\.\d*[1-9])0+)$/, "$1$2");
+  if (unpadded !== wanted && isFormatted(value, unpadded)) return true;
+  // A lost sign or decimal mark makes another number.
+  const [, sign, units, fraction] = /^(-)?(?:[\d, ]*(\d))(?:\.(\d{1,2}))?$/.exec(wanted.trim()) ?? [];
+  if (sign && !/[-−(]/.test(value)) return false;
+  if (fraction && !new RegExp(`${units}\\D${fraction}`).test(value)) return false;
+  if (wanted.trim() && !gist(wanted)) return value.trim() === wanted.trim();
+  const bare = value.replace(/^\s*(\+\d{1,3}(?!\d)|[A-Z]{3}(?!\p{L}))/u, "");
+  const trimmings = fraction ? /(?<=\d)0?\s*\p{L}{0,3}\P{N}?$/u : /(?<=\d)([.,]0+)?\s*\p{L}{0,3}\P{N}?$|^\P{N}*0([.,]0+)?\P{N}*$/u;
+  const blanks = /(?<!\p{L})(d+|m+|y+|h+|x+)(?!\p{L})/giu;
+  return [value, bare].some((text) => [text, text.replace(trimmings, ""), text.replace(blanks, "")].map(gist).includes(gist(wanted)));
+}
+
+/**
  * Returns a value in the form that an input of this type takes, or null if it is unclear or not valid.
  * @param {string} type a key of FORMATS
  * @param {string} typed

@@ -62,6 +62,7 @@ export function chooseNative(element, texts, needs) {
   if (!select) return {};
   const aimed = aim(select, needs);
   if (aimed.obstacle) return aimed;
+  select.focus({ preventScroll: true });
   const options = [...select.options].filter((option) => !option.hidden).map((option) => ({ element: option, label: tidy(option.label), value: option.value }));
   const named = control instanceof HTMLOptionElement && !texts[0] ? [control.label] : texts;
   const wanted = named.flatMap((text) => (select.multiple && !match(options, text, false) ? text.split(",").filter(Boolean) : text));
@@ -73,7 +74,6 @@ export function chooseNative(element, texts, needs) {
     if (isDisabled(option.element)) return { ...aimed, native: true, refusal: `its option "${option.label}" is disabled` };
     chosen.add(option.element);
   }
-  select.focus({ preventScroll: true });
   choice = { widget: select, before: new Set(), shown: valueOf(select, "") };
   if ([...select.options].some((option) => option.selected !== chosen.has(option))) {
     for (const option of select.options) option.selected = chosen.has(option);
@@ -120,7 +120,7 @@ function shownOptions() {
     queryAll(selector).filter((item) => !choice.before.has(item) && !contains(item, choice.widget) && isShown(item));
   const options = fresh(OPTIONS);
   if (options.length > 0 || choice.before.size === 0 && choice.widget.ariaExpanded === "true") return options;
-  const items = new Set(fresh(ITEMS).filter((item) => item.textContent?.trim()));
+  const items = new Set(fresh(ITEMS).filter((item) => nameOf(item) || textOf(item)));
   return [...items].filter((item) => ![...item.querySelectorAll(ITEMS)].some((inner) => items.has(inner)));
 }
 

@@ -21,6 +21,8 @@ import { boxOf, isVisible, scrolledAbove } from "../see/visibility.js";
 const OVERLAP = 0.15;
 const SAMPLES = [0.5, 0.3, 0.7, 0.1, 0.9];
 
+let remaining = () => 0;
+
 /**
  * Reports whether an element has more content than it shows, and lets a person scroll it.
  * @param {Element} element
@@ -119,9 +121,15 @@ function scroll(scroller, { axis, pixels, screens }) {
   const distance = pixels || screens * screen * (1 - OVERLAP);
   const before = position();
   scroller.scrollBy({ [vertical ? "top" : "left"]: distance, behavior: "instant" });
+  remaining = () => Math.max(Math.floor(distance > 0 ? rangeOf(scroller, axis) - position() : position()), 0);
   return {
     scroller: scroller === document.scrollingElement ? "page" : "panel",
     moved: Math.round(Math.abs(position() - before)),
-    left: Math.max(Math.floor(distance > 0 ? rangeOf(scroller, axis) - position() : position()), 0),
+    left: remaining(),
   };
+}
+
+/** Returns how many pixels remain now in the direction of the last scroll. */
+export function leftToScroll() {
+  return remaining();
 }

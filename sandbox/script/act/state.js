@@ -23,14 +23,6 @@ export function checkedState(element) {
 }
 
 /**
- * Returns where an ARIA slider or spin button stands, or null if it does not say.
- * @param {Element} element
- */
-export function sliderValue(element) {
-  return element.ariaValueNow === null ? null : Number(element.ariaValueNow);
-}
-
-/**
  * Gives the keyboard to an element, or to the field or focusable ancestor that takes it on the element's behalf.
  * @param {Element} element
  * @returns {import("./aim.js").Aim & {focused?: boolean}}
