@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -66,14 +67,13 @@ type Browser struct {
 	userAgent string // the browser's own
 	log       zerolog.Logger
 
-	life      context.Context
-	end       context.CancelCauseFunc
-	cleared   chan struct{} // closed when nothing is left of the browser
-	work      sync.WaitGroup
-	firstPage chan struct{} // closed when the first action has settled
-	reports   chan func()
-	recorder  *recorder
-	refs      refTable
+	life     context.Context
+	end      context.CancelCauseFunc
+	cleared  chan struct{} // closed when nothing is left of the browser
+	work     sync.WaitGroup
+	reports  chan func()
+	recorder *recorder
+	refs     refTable
 
 	// mu guards what follows, and the state of every tab and frame. Events are handled under it.
 	mu             sync.Mutex
@@ -83,8 +83,9 @@ type Browser struct {
 	tabs           []*Tab
 	active         *Tab
 	tabsMade       int
-	creating       int  // tabs that were asked for and have not yet appeared
-	blankPopUp     bool // whether the pop-up that is about to appear was given no address
+	creating       int       // tabs that were asked for and have not yet appeared
+	blankPopUp     bool      // whether the pop-up that is about to appear was given no address
+	settled        time.Time // when the latest action did
 	news           Effects
 	reported       reported
 	downloads      []*Download
@@ -96,7 +97,7 @@ type Browser struct {
 func newBrowser(life context.Context, conn *devtools.Conn, log zerolog.Logger) *Browser {
 	b := &Browser{
 		conn: conn, session: conn.Browser(), log: log,
-		cleared: make(chan struct{}), firstPage: make(chan struct{}), reports: make(chan func(), maxReports),
+		cleared: make(chan struct{}), reports: make(chan func(), maxReports),
 		changed: make(chan struct{}), challenge: map[string]bool{}, closing: map[cdp.FrameID]bool{},
 		options: Options{Settings: Settings{}.withDefaults()},
 	}
@@ -166,9 +167,13 @@ func (b *Browser) Done() <-chan struct{} { return b.life.Done() }
 // Err says why the browser has ended. It is nil until then.
 func (b *Browser) Err() error { return context.Cause(b.life) }
 
-// Close hands over the recording, ends the browser, and returns when nothing is left of it. Closing twice is fine.
+// Close hands over the recording and the downloads that have arrived, ends the browser, and returns when nothing is
+// left of it. Closing twice is fine.
 func (b *Browser) Close(ctx context.Context) error {
-	err := b.recorder.finish(ctx)
+	// Neither wait fails unless the browser or ctx has ended, and then there is no more to be had.
+	_ = b.until(ctx, func() bool { return !slices.ContainsFunc(b.downloads, (*Download).beingKept) })
+	err := b.FlushRecording(ctx)
+	_ = b.flushReports(ctx)
 	b.end(ErrClosed)
 	<-b.cleared
 	return err

@@ -75,9 +75,7 @@ func (f *Frame) await(ctx context.Context, session *devtools.Session, reply *dev
 		case t.stopOverdueLoad(): // Chromium holds commands back while a page is on its way
 			ping = nil
 		case ping == nil || answered(ping):
-			if ended {
-				return errFrozen
-			}
+			ended = false
 			if time.Now().After(giveUp) {
 				return errNoReply
 			}
@@ -106,7 +104,7 @@ func (t *Tab) explain(err error, scriptEnded bool) error {
 	switch {
 	case err != nil && t.life.Err() != nil:
 		return context.Cause(t.life)
-	case scriptEnded:
+	case err != nil && scriptEnded:
 		return errFrozen
 	case documentGone(err):
 		return ErrNavigated
@@ -136,9 +134,14 @@ func (t *Tab) endScript(session *devtools.Session) bool {
 	const tries = 2
 	t.browser.mu.Lock()
 	defer t.browser.mu.Unlock()
+	if time.Since(t.unfrozen) < leastPatience { // another call has just done so
+		return true
+	}
 	if t.freezes++; t.freezes > tries {
 		return false
 	}
+	t.unfrozen = time.Now()
+	t.browser.note("In tab %d, %s.", t.number, errFrozen)
 	devtools.Send(session, runtime.TerminateExecution, cdp.Empty{})
 	return true
 }

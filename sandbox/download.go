@@ -34,7 +34,7 @@ type Download struct {
 	// Err says why the file was not kept.
 	Err error
 
-	id    string
+	id    string // empty once the transfer is over
 	path  string
 	began time.Time
 	ended bool
@@ -72,6 +72,8 @@ func (t *Tab) File() (file Download, ok bool) {
 	}
 	return *t.file, true
 }
+
+func (d *Download) beingKept() bool { return d.id == "" && !d.ended }
 
 // keep hands a finished download to the run.
 func (b *Browser) keep(pending *Download, download Download) {

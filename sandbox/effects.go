@@ -31,7 +31,7 @@ type Effects struct {
 	Notes []string
 }
 
-// Request is a page's request and how it ended.
+// Request is a page's request and how it ended. Outcome is empty if it has no answer yet.
 type Request struct {
 	Method, URL, Outcome string
 	Failed               bool
@@ -60,9 +60,12 @@ func (e Effects) sentences() []string {
 		say("The address is now %s.", e.URL)
 	}
 	for _, r := range e.Requests {
-		if r.Failed {
+		switch {
+		case r.Failed:
 			say("A request did not succeed: %s %s: %s.", r.Method, r.URL, r.Outcome)
-		} else {
+		case r.Outcome == "":
+			say("%s %s was sent and has no answer yet.", r.Method, r.URL)
+		default:
 			say("Sent %s %s: %s.", r.Method, r.URL, r.Outcome)
 		}
 	}

@@ -25,8 +25,11 @@ func (b *Browser) intercept() *devtools.Reply {
 
 func (b *Browser) onFetch(event devtools.Event) {
 	if paused, ok := devtools.As(event, fetch.RequestPaused); ok {
-		if b.admit(paused) {
-			devtools.Send(b.session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
+		answered := paused.ResponseErrorReason != "" || paused.ResponseStatusCode != 0
+		if !answered && b.admit(paused) {
+			devtools.Send(b.session, fetch.ContinueRequest, fetch.ContinueRequestParams{
+				RequestID: paused.RequestID, InterceptResponse: new(paused.Request.URL == b.primingURL()),
+			})
 		} else { // an aborted navigation leaves the tab on the page that it has
 			devtools.Send(b.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
 		}

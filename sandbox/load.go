@@ -53,6 +53,9 @@ func (t *Tab) onLoad(session *devtools.Session, event devtools.Event) {
 		t.onWindowOpen(e)
 	} else if event.Method == page.DomContentEventFired.Method && session == t.session && t.main.load.phase == parsing {
 		t.main.load.advance(loading)
+		if t.watch != nil {
+			t.watch.acted = time.Now()
+		}
 		t.loaded(t.main)
 	}
 }
@@ -110,7 +113,7 @@ func (t *Tab) onCommitted(session *devtools.Session, committed *cdp.Frame) {
 	}
 	t.title, t.file, t.freezes, t.popUp = "", nil, 0, t.popUp && frame.url == blankPage
 	t.refusesDialogs = false
-	t.requests.forgetHabits()
+	clear(t.requests.unprompted)
 	t.browser.reported.troubles = nil
 	if t.watch != nil {
 		t.watch.noteDocument(frame.url)

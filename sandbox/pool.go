@@ -23,8 +23,12 @@ var ErrSandbox = chromium.ErrSandbox
 
 var errPoolClosed = errors.New("no browser is given out while the service shuts down")
 
-// refillDelay is how long a new spare waits for the first page of the run that took the last one.
-const refillDelay = time.Second
+// A launch takes a core for a while, so a new spare waits until the run that took the last one has opened its first page
+// and then paused for lull, as it does while its model thinks, but for no longer than refillDelay.
+const (
+	lull        = 30 * time.Millisecond
+	refillDelay = time.Second
+)
 
 // Config says how a Pool starts its browsers.
 type Config struct {
@@ -87,17 +91,23 @@ func (p *Pool) Take(ctx context.Context, options Options) (*Browser, error) {
 		return nil, err
 	}
 	browser.spawn(func() {
-		select {
-		case <-browser.firstPage:
-		case <-browser.Done():
-		case <-time.After(refillDelay):
-		}
+		browser.awaitLull()
 		p.refill()
 	})
 	if err := browser.assign(ctx, options); err != nil {
 		return nil, errors.Join(err, browser.Close(context.WithoutCancel(ctx)))
 	}
 	return browser, nil
+}
+
+func (b *Browser) awaitLull() {
+	limit := time.Now().Add(refillDelay)
+	_ = b.while(b.life, func() time.Time { // the browser's end is a lull too
+		if b.settled.IsZero() || b.active != nil && b.active.watch != nil {
+			return limit
+		}
+		return earliest(limit, b.settled.Add(lull))
+	})
 }
 
 // next takes the oldest spare that is of use, or else starts a browser.

@@ -2,103 +2,113 @@ package sandbox
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
-	cdpio "github.com/chromedp/cdproto/io"
+	"github.com/chromedp/cdproto/io"
 	"github.com/chromedp/cdproto/page"
+
+	"porthole/sandbox/video"
 )
 
 const (
 	frameRate = 5
 	// MaxRecordingBytes bounds the video of one run. The recording stops there.
 	MaxRecordingBytes = 256 << 20
-	// drainInterval is how often video is fetched from the browser, and so about the most that a crash can lose.
-	drainInterval = time.Second
-	// handOverTimeout bounds the ending of one part.
-	handOverTimeout = 20 * time.Second
+	// A clip can be read only once it is stopped, and goes with its tab. So its length is the most that a crash can lose,
+	// and a pop-up, which may close itself at any moment, gets short ones.
+	clipLength      = 5 * time.Second
+	popUpClipLength = 500 * time.Millisecond
+	// recorderTimeout bounds the ending of a clip, and the handing over of a video.
+	recorderTimeout = 30 * time.Second
 )
 
-// recorder films the active tab. Chromium records one tab at a time, so each change of tab starts a new part.
-// All but its channels belong to its own goroutine.
+// recorder films whichever tab is active, in clips that it joins into one video. Only a change of the viewport's size
+// starts a further one. All but its channels belong to its own goroutine.
 type recorder struct {
-	browser *Browser
-	flushes chan chan error
-	stopped chan struct{}
+	browser  *Browser
+	requests chan recorderRequest
+	stopped  chan struct{}
 
-	part  *part
-	parts int   // handed over since the last flush
-	bytes int64 // recorded since the last flush
+	filmed *Tab
+	clip   io.StreamHandle // empty if none is being made
+	cutAt  time.Time
+
+	reel  *video.Reel
+	file  *os.File
+	began time.Time // when the reel's first clip did
+	ended time.Time // when its latest did
+	parts int       // handed over since the last flush
+	bytes int       // recorded since the last flush
 }
 
-// part is one video in the making.
-type part struct {
-	tab    *Tab
-	stream cdpio.StreamHandle
-	file   *os.File
+// recorderRequest asks for the clip to be ended, and for the video to be handed over too if flush is set.
+type recorderRequest struct {
+	flush  bool
+	result chan error
 }
 
 func (b *Browser) record() {
-	b.recorder = &recorder{browser: b, flushes: make(chan chan error), stopped: make(chan struct{})}
+	b.recorder = &recorder{browser: b, requests: make(chan recorderRequest), stopped: make(chan struct{})}
 	b.spawn(b.recorder.run)
 }
 
-// FlushRecording hands over the video so far. The next action starts a new one, named as the first again.
-func (b *Browser) FlushRecording(ctx context.Context) error { return b.recorder.finish(ctx) }
+// FlushRecording hands over the video so far. The next action starts a new one.
+func (b *Browser) FlushRecording(ctx context.Context) error { return b.recorder.ask(ctx, true) }
 
-func (r *recorder) finish(ctx context.Context) error {
+// ask does nothing if there is no recorder.
+func (r *recorder) ask(ctx context.Context, flush bool) error {
 	if r == nil {
 		return nil
 	}
-	result := make(chan error, 1)
-	select {
-	case r.flushes <- result:
-	case <-r.stopped:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	select {
-	case err := <-result:
-		return err
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	request := recorderRequest{flush, make(chan error, 1)}
+	for requests := r.requests; ; requests = nil {
+		select {
+		case requests <- request:
+		case err := <-request.result:
+			return err
+		case <-r.stopped:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
 }
 
 func (r *recorder) run() {
 	b := r.browser
 	defer close(r.stopped)
-	ticker := time.NewTicker(drainInterval)
-	defer ticker.Stop()
-	var filmed *Tab
 	for paused := false; ; {
 		b.mu.Lock()
 		active, changed := b.active, b.changed
 		paused = paused && (active == nil || active.watch == nil)
 		// A pop-up may yet turn out to be a download, or be refused.
-		due := !paused && active != filmed && active != nil && (!active.popUp || active.watch == nil)
+		worthFilming := !paused && active != nil && (!active.popUp || active.watch == nil) && r.bytes < MaxRecordingBytes
 		b.mu.Unlock()
-		if due {
-			filmed = active
-			r.report(errors.Join(r.handOver(), r.start(active)))
+		if worthFilming && (active != r.filmed || time.Now().After(r.cutAt)) {
+			r.report(errors.Join(r.cut(), r.film(active)))
+		}
+		var due <-chan time.Time
+		if worthFilming {
+			due = time.After(time.Until(r.cutAt))
 		}
 		select {
 		case <-changed:
-		case <-ticker.C:
-			if r.part != nil && (r.drain(b.life) != nil || r.bytes >= MaxRecordingBytes) {
-				r.report(r.handOver())
+		case <-due:
+		case request := <-r.requests:
+			err := r.cut()
+			if request.flush {
+				err = errors.Join(err, r.handOver())
+				paused, r.parts, r.bytes = true, 0, 0
 			}
-		case result := <-r.flushes:
-			result <- r.handOver()
-			paused, filmed, r.parts, r.bytes = true, nil, 0, 0
+			request.result <- err
 		case <-b.Done():
-			r.report(r.handOver())
+			if err := r.handOver(); err != nil {
+				b.log.Warn().Err(err).Msg("keeping the recording of a browser that ended")
+			}
 			return
 		}
 	}
@@ -112,80 +122,94 @@ func (r *recorder) report(err error) {
 	}
 }
 
-func (r *recorder) start(tab *Tab) error {
+// film starts a clip. If Chromium cannot, as when the tab is closing, the last picture stays until the next try.
+func (r *recorder) film(tab *Tab) error {
 	if r.bytes >= MaxRecordingBytes {
-		return nil
+		return fmt.Errorf("it stopped at its limit of %d MiB", MaxRecordingBytes>>20)
 	}
-	b := r.browser
-	size := b.Settings().Viewport
+	now, length := time.Now(), clipLength
+	if tab.opener != nil {
+		length = popUpClipLength
+	}
 	started, err := cdp.Call(tab.life, tab.session, page.StartScreenRecording, page.StartScreenRecordingParams{
-		FrameRate: frameRate, MaxWidth: int64(size.Width), MaxHeight: int64(size.Height),
+		FrameRate: frameRate, MaxWidth: maxViewportSide, MaxHeight: maxViewportSide,
 	})
 	if err != nil {
-		if tab.life.Err() != nil || b.explain(err) != err { //nolint:errorlint // whether it was replaced
-			return nil
-		}
-		return err
+		r.browser.log.Debug().Err(err).Msg("starting a clip")
+		length = popUpClipLength
 	}
-	file, err := os.CreateTemp(b.process.Dir(), "recording")
-	if err == nil {
-		r.part = &part{tab: tab, stream: started.Stream, file: file}
+	r.filmed, r.clip, r.cutAt = tab, started.Stream, time.Now().Add(length)
+	if r.began.IsZero() {
+		r.began, r.ended = now, now
 	}
+	return nil
+}
+
+// cut ends the clip, if there is one, and adds it to the reel. One whose tab has gone is lost.
+func (r *recorder) cut() error {
+	tab, handle := r.filmed, r.clip
+	if r.filmed, r.clip = nil, ""; handle == "" {
+		return nil
+	}
+	now := time.Now()
+	clip, err := r.fetch(tab, handle)
+	if err != nil {
+		r.browser.log.Debug().Err(err).Msg("fetching a clip")
+		return nil
+	}
+	r.bytes += len(clip)
+	if err = r.append(clip, now); errors.Is(err, video.ErrOtherSize) {
+		began := r.ended
+		err = r.handOver()
+		r.began = began
+		err = errors.Join(err, r.append(clip, now))
+	}
+	r.ended = now
 	return err
 }
 
-// drain moves what has been encoded from the browser to the part's file.
-func (r *recorder) drain(ctx context.Context) error {
+func (r *recorder) fetch(tab *Tab, handle io.StreamHandle) (clip []byte, err error) {
+	ctx, cancel := context.WithTimeout(r.browser.life, recorderTimeout)
+	defer cancel()
+	defer tab.session.Send(io.CommandClose, io.CloseParams{Handle: handle})
+	if _, err := cdp.Call(ctx, tab.session, page.StopScreenRecording, cdp.Empty{}); err != nil {
+		return nil, err
+	}
 	for {
-		// The protocol's own type takes the data for base64 always, which it is not.
-		var read struct {
-			Data    string `json:"data"`
-			Encoded bool   `json:"base64Encoded"`
-		}
-		err := r.part.tab.session.Call(ctx, cdpio.CommandRead, cdpio.ReadParams{Handle: r.part.stream, Size: 1 << 20}, &read)
-		if err != nil || read.Data == "" {
-			return err
-		}
-		data := []byte(read.Data)
-		if read.Encoded {
-			if data, err = base64.StdEncoding.DecodeString(read.Data); err != nil {
-				return err
-			}
-		}
-		r.bytes += int64(len(data))
-		if _, err := r.part.file.Write(data); err != nil {
-			return err
+		read, err := cdp.Call(ctx, tab.session, io.Read, io.ReadParams{Handle: handle})
+		if clip = append(clip, read.Data...); err != nil || read.EOF {
+			return clip, err
 		}
 	}
 }
 
-// handOver ends the part, if there is one, and gives it to Keep. If its tab has gone, what was drained is kept.
+func (r *recorder) append(clip []byte, until time.Time) (err error) {
+	if r.reel == nil {
+		if r.file, err = os.CreateTemp(r.browser.process.Dir(), "recording"); err != nil {
+			return err
+		}
+		r.reel = video.NewReel(r.file)
+	}
+	return r.reel.Append(clip, until.Sub(r.began))
+}
+
+// handOver gives the reel to Keep, if it holds anything.
 func (r *recorder) handOver() error {
-	p := r.part
-	if p == nil {
+	reel, file := r.reel, r.file
+	if r.reel, r.began = nil, (time.Time{}); reel == nil {
 		return nil
 	}
-	defer func() {
-		r.part = nil
-		p.file.Close()
-		os.Remove(p.file.Name())
-	}()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.browser.life), handOverTimeout)
-	defer cancel()
-	if _, err := cdp.Call(ctx, p.tab.session, page.StopScreenRecording, cdp.Empty{}); err == nil && r.drain(ctx) == nil {
-		p.tab.session.Send(cdpio.CommandClose, cdpio.CloseParams{Handle: p.stream})
-	}
-	size, err := p.file.Seek(0, io.SeekCurrent)
-	if err != nil || size == 0 {
-		return err
+	defer os.Remove(file.Name())
+	defer file.Close()
+	if reel.Size() == 0 {
+		return nil
 	}
 	name := "RECORDING"
 	if r.parts++; r.parts > 1 {
 		name = fmt.Sprintf("%s-%d", name, r.parts)
 	}
-	_, err = r.browser.options.Keep(ctx, File{Name: name, Kind: KindRecording, ContentType: "video/mp4", Body: io.NewSectionReader(p.file, 0, size)})
-	if err == nil && r.bytes >= MaxRecordingBytes {
-		err = fmt.Errorf("it stopped at its limit of %d MiB", MaxRecordingBytes>>20)
-	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.browser.life), recorderTimeout)
+	defer cancel()
+	_, err := r.browser.options.Keep(ctx, File{Name: name, Kind: KindRecording, ContentType: "video/mp4", Body: reel.Video()})
 	return err
 }

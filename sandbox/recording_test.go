@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -33,8 +34,8 @@ func hue(c color.Color) string {
 	return "grey"
 }
 
-// play returns a video's length and the hue in the middle of its last frame.
-func play(t *testing.T, video []byte) (time.Duration, string) {
+// play returns a video's length and the hues that its middle shows in turn.
+func play(t *testing.T, video []byte) (length time.Duration, hues []string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "video.mp4")
 	require.NoError(t, os.WriteFile(path, video, 0o600))
@@ -44,9 +45,12 @@ func play(t *testing.T, video []byte) (time.Duration, string) {
 	require.NoError(t, err)
 	pixels, err := exec.Command("ffmpeg", "-v", "error", "-i", path, "-vf", "crop=16:16,scale=1:1", "-f", "rawvideo", "-pix_fmt", "rgb24", "-").Output()
 	require.NoError(t, err)
-	require.NotEmpty(t, pixels)
-	last := pixels[len(pixels)-3:]
-	return time.Duration(seconds * float64(time.Second)), hue(color.RGBA{last[0], last[1], last[2], 255})
+	for pixel := range slices.Chunk(pixels, 3) {
+		if shown := hue(color.RGBA{pixel[0], pixel[1], pixel[2], 255}); shown != "grey" {
+			hues = append(hues, shown)
+		}
+	}
+	return time.Duration(seconds * float64(time.Second)), slices.Compact(hues)
 }
 
 func TestTheVideoIsAsLongAsTheRunAndFollowsTheActiveTab(t *testing.T) {
@@ -61,27 +65,42 @@ func TestTheVideoIsAsLongAsTheRunAndFollowsTheActiveTab(t *testing.T) {
 		sandboxtest.Eval[any](t, activeTab(t, browser), "new Promise(resolve => setTimeout(resolve, "+ms+"))")
 	}
 	tab := sandboxtest.Open(t, browser, site.URL)
-	linger("2500")
+	began := time.Now()
+	linger("1500")
 	settledClick(t, tab, "a")
-	linger("1000")
+	linger("2500")
 	settledClick(t, activeTab(t, browser), "button")
-	linger("500")
+	linger("1500")
+	lasted := time.Since(began)
 	require.NoError(t, browser.FlushRecording(t.Context()))
 	sandboxtest.Open(t, browser, site.Other+"/blue")
+	linger("1500")
 	require.NoError(t, browser.Close(t.Context()))
 
 	_, troubles, files := run.heard()
 	assert.Empty(t, troubles)
-	var parts []string
-	for i, file := range files {
-		length, shows := play(t, file.data)
-		t.Log(file.Name, length, len(file.data))
-		parts = append(parts, file.Name+" "+shows)
-		if i == 0 {
-			assert.Greater(t, length, 2*time.Second)
-		}
+	require.Len(t, files, 2)
+	length, hues := play(t, files[0].data)
+	assert.Equal(t, []string{"red", "blue", "red"}, hues)
+	assert.GreaterOrEqual(t, length, lasted-time.Second)
+	_, hues = play(t, files[1].data)
+	assert.Equal(t, "RECORDING blue", files[1].Name+" "+hues[len(hues)-1], "a browser that was kept open starts afresh")
+}
+
+func TestAScreenshotMayOverlapANavigation(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": "page"})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	for _, address := range slices.Repeat([]string{site.Other, site.Other, site.URL}, 4) {
+		taken := make(chan error)
+		go func() {
+			_, err := tab.Screenshot(t.Context(), sandbox.ScreenshotOptions{})
+			taken <- err
+		}()
+		_, err := tab.Navigate(t.Context(), address)
+		require.NoError(t, err)
+		require.NoError(t, <-taken)
 	}
-	assert.Equal(t, []string{"RECORDING red", "RECORDING-2 blue", "RECORDING-3 red", "RECORDING blue"}, parts)
 }
 
 func TestScreenshots(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,7 +20,10 @@ const (
 	// keptBodies is how many bytes of responses Chromium keeps for DevTools, in each target.
 	keptBodies = 16 << 20
 	// maxRequests bounds what a page can make a tab remember.
-	maxRequests = 2000
+	maxRequests      = 2000
+	maxNotedRequests = 4
+	// longPoll is how long a request must have been open to be taken for one that the page renews when it is answered.
+	longPoll = 500 * time.Millisecond
 )
 
 // request is one that a page's content can depend on. Images, fonts, media and beacons are not followed.
@@ -30,6 +34,7 @@ type request struct {
 	started     time.Time
 	status      int       // 0 until it is answered
 	heard       time.Time // when the latest part of the answer came
+	unread      int64     // bytes of the answer that have yet to come; below 0 if its length is not known
 	watch       *watch    // the watch that waits for it, if any
 }
 
@@ -42,19 +47,13 @@ func (r *request) endpoint() string {
 // requests are a tab's open requests. All in this file needs the browser's mu.
 type requests struct {
 	open map[network.RequestID]*request
-	// unprompted counts the requests to each endpoint that no action caused, and held marks those that a server keeps open.
+	// unprompted counts the requests to each endpoint that no action caused.
 	unprompted map[string]int
-	held       map[string]bool
 	lastHeard  time.Time
 }
 
 func newRequests() requests {
-	return requests{open: map[network.RequestID]*request{}, unprompted: map[string]int{}, held: map[string]bool{}}
-}
-
-func (r requests) forgetHabits() {
-	clear(r.unprompted)
-	clear(r.held)
+	return requests{open: map[network.RequestID]*request{}, unprompted: map[string]int{}}
 }
 
 // dropFrame forgets the requests of a frame's earlier documents, whose end may never be told.
@@ -70,6 +69,7 @@ type networkEvent struct {
 	Type      network.ResourceType `json:"type"`
 	FrameID   cdp.FrameID          `json:"frameId"`
 	ErrorText string               `json:"errorText"`
+	Bytes     int64                `json:"encodedDataLength"`
 	Canceled  bool                 `json:"canceled"`
 	Request   struct {
 		Method string `json:"method"`
@@ -78,13 +78,16 @@ type networkEvent struct {
 	Response struct {
 		Status   int    `json:"status"`
 		MimeType string `json:"mimeType"`
+		Headers  struct {
+			Length string `json:"content-length,case:ignore"`
+		} `json:"headers"`
 	} `json:"response"`
 }
 
 var networkHandlers = map[string]func(*Tab, *request, networkEvent){
 	network.RequestWillBeSent.Method: (*Tab).onRequest,
 	network.ResponseReceived.Method:  (*Tab).onResponse,
-	network.DataReceived.Method:      func(_ *Tab, r *request, _ networkEvent) { r.heard = time.Now() },
+	network.DataReceived.Method:      func(_ *Tab, r *request, e networkEvent) { r.heard, r.unread = time.Now(), r.unread-e.Bytes },
 	network.LoadingFinished.Method:   func(t *Tab, _ *request, e networkEvent) { delete(t.requests.open, e.RequestID) },
 	network.LoadingFailed.Method:     (*Tab).onRequestFailed,
 }
@@ -128,6 +131,13 @@ func (t *Tab) onRequest(redirected *request, e networkEvent) {
 
 func (t *Tab) onResponse(r *request, e networkEvent) {
 	r.status, r.heard = e.Response.Status, time.Now()
+	r.unread = -1
+	if length, err := strconv.ParseInt(e.Response.Headers.Length, 10, 64); err == nil {
+		r.unread = length
+	}
+	if w := t.watch; w != nil && r.watch != w && time.Since(r.started) > longPoll {
+		w.renewing[r.endpoint()] = true
+	}
 	if e.Response.MimeType == "text/event-stream" {
 		delete(t.requests.open, e.RequestID)
 	}
@@ -161,17 +171,20 @@ func (t *Tab) onRequestFailed(r *request, e networkEvent) {
 	}
 }
 
-// noteRequest reports a request that an action caused, or a write that failed after the action was reported.
+// noteRequest reports a request of this action, or a write of an earlier one. Those that went well give way to the rest.
 func (t *Tab) noteRequest(r *request, outcome string, failed bool) {
-	const most = 4
-	late := r.watch != t.watch
-	if news := &t.browser.news; r.watch != nil && (!late || r.method != http.MethodGet) && (len(news.Requests) < most/2 || failed && len(news.Requests) < most) {
-		address := strings.TrimPrefix(r.url, originOf(t.main.url)+"/")
-		if address != r.url {
-			address = "/" + address
-		}
-		news.Requests = append(news.Requests, Request{Method: r.method, URL: t.browser.show(address), Outcome: outcome, Failed: failed})
+	news, room := &t.browser.news, maxNotedRequests
+	if !failed && outcome != "" {
+		room /= 2
 	}
+	if r.watch == nil || r.watch != t.watch && r.method == http.MethodGet || len(news.Requests) >= room {
+		return
+	}
+	address := r.url
+	if path, own := strings.CutPrefix(address, originOf(t.main.url)+"/"); own {
+		address = "/" + path
+	}
+	news.Requests = append(news.Requests, Request{Method: r.method, URL: t.browser.show(address), Outcome: outcome, Failed: failed})
 }
 
 // networkError prefers the proxy's account of a failure, since all that Chromium sees of one is a broken reply.

@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
@@ -55,6 +57,34 @@ func (t *Tab) Screenshot(ctx context.Context, options ScreenshotOptions) ([]byte
 			Width: min(max(area.Width, 1), maxPictureSide), Height: min(max(area.Height, 1), maxPictureSide),
 		}
 	}
+	for tries := 1; ; tries++ {
+		picture, err := t.capture(ctx, params)
+		if !errors.Is(err, ErrNavigated) || tries == maxDocuments {
+			return picture, err
+		}
+		// A page on its way has nothing to picture.
+		limit := time.Now().Add(t.browser.Settings().NavigationTimeout.Duration())
+		if err := t.browser.while(ctx, func() time.Time {
+			if t.main.load.phase == fetching && t.life.Err() == nil {
+				return limit
+			}
+			return time.Time{}
+		}); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// capture gives up if the document is replaced meanwhile, since Chromium then may never answer.
+func (t *Tab) capture(ctx context.Context, params page.CaptureScreenshotParams) ([]byte, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	document := cdp.LoaderID(t.Document())
+	go func() {
+		if t.browser.until(ctx, func() bool { return t.main.document != document }) == nil {
+			cancel(ErrNavigated)
+		}
+	}()
 	picture, err := cdp.Call(ctx, t, page.CaptureScreenshot, params)
 	return picture.Data, err
 }

@@ -30,12 +30,13 @@ const (
 // The Effects are valid with an error too. A call from inside another action only runs its own.
 func (t *Tab) Settle(ctx context.Context, action func(context.Context) error) (Effects, error) {
 	b := t.browser
-	w := &watch{began: time.Now(), calls: map[string]int{}}
+	w := &watch{began: time.Now(), calls: map[string]int{}, renewing: map[string]bool{}}
 	b.mu.Lock()
 	nested, before, address := t.watch != nil, t.main.document, t.main.url
 	if !nested {
 		w.include(t)
 		t.failure = nil
+		b.wake()
 	}
 	b.mu.Unlock()
 	if nested {
@@ -44,6 +45,7 @@ func (t *Tab) Settle(ctx context.Context, action func(context.Context) error) (E
 
 	blocked := t.Dialog() != nil
 	_, err := w.ask(ctx, b, "beginWatch", 0)
+	started := time.Now()
 	if err == nil {
 		err = action(ctx)
 	}
@@ -58,6 +60,9 @@ func (t *Tab) Settle(ctx context.Context, action func(context.Context) error) (E
 	b.mu.Lock()
 	effects := w.finish(b)
 	effects.Changed = changed
+	if err == nil && t.unfrozen.After(started) {
+		err = errFrozen
+	}
 	if t.life.Err() == nil && (t.main.document != before || t.main.url != address) {
 		effects.URL, effects.NewDocument = b.show(t.main.url), t.main.document != before
 	}
@@ -188,11 +193,8 @@ func (w *watch) finish(b *Browser) Effects {
 		}
 	}
 	b.reportAddress()
-	select {
-	case <-b.firstPage:
-	default:
-		close(b.firstPage)
-	}
+	b.settled = time.Now()
+	b.wake()
 	effects := b.takeNews()
 	effects.Failure = failure
 	return effects

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
@@ -44,6 +45,7 @@ type Tab struct {
 	file           *Download // what the tab was last sent to, if that was no page
 	failure        error     // why its latest navigation failed
 	freezes        int       // scripts that had to be stopped in this document
+	unfrozen       time.Time // when the latest was
 }
 
 var _ cdp.Session = (*Tab)(nil)

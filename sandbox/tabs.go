@@ -90,6 +90,9 @@ func (t *Tab) Close(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := b.recorder.ask(ctx, false); err != nil { // the clip would go with the tab
+		b.recorder.report(err)
+	}
 	b.mu.Lock()
 	b.discard(t, errTabClosed)
 	b.mu.Unlock()

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"net/http"
 	"slices"
 	"time"
 
@@ -16,8 +15,10 @@ const (
 	imagePatience = 700 * time.Millisecond
 	// loadPatience is for the requests and frames that a new page starts, of which some never end.
 	loadPatience = 2 * time.Second
-	// bodyPatience is for the next part of an answer. Chromium may never tell the end of one that the page does not read.
+	// bodyPatience is for the next part of an answer, and endPatience for word of its end once all of it has come.
+	// Chromium may never tell the end of one that the page does not read.
 	bodyPatience = time.Second
+	endPatience  = 250 * time.Millisecond
 )
 
 // How often an action may call on one endpoint, once it has been made, before the rest are taken for polling.
@@ -37,9 +38,10 @@ const (
 type watch struct {
 	tabs      []*Tab
 	began     time.Time
-	acted     time.Time // when the action itself ended, or the latest document came; zero until then
+	acted     time.Time // when the action itself ended, or the latest document came or was parsed; zero until then
 	stirred   int       // counts the causes, to show whether any came during a look at the page
 	calls     map[string]int
+	renewing  map[string]bool // endpoints whose long poll has just been answered
 	documents []string
 	expected  []expectation
 }
@@ -98,14 +100,14 @@ func (w *watch) looping(address string) bool {
 // follows reports whether a request that has just begun follows from the action.
 func (w *watch) follows(t *Tab, r *request) bool {
 	endpoint := r.endpoint()
+	if w.renewing[endpoint] {
+		delete(w.renewing, endpoint)
+		return false
+	}
 	if w.acted.IsZero() || r.kind == network.ResourceTypeDocument {
 		return true
 	}
-	w.calls[endpoint]++
-	switch {
-	case t.requests.held[endpoint]:
-		return false
-	case t.requests.unprompted[endpoint] > 1:
+	if w.calls[endpoint]++; t.requests.unprompted[endpoint] > 1 {
 		return w.calls[endpoint] <= maxPolledCalls
 	}
 	return w.calls[endpoint] <= maxCalls
@@ -164,24 +166,27 @@ func (w *watch) frameBusyUntil(frame *Frame, settings Settings) time.Time {
 		patience = imagePatience
 	case phase == fetching && frame.parent == nil:
 		patience = settings.NavigationTimeout.Duration()
-	case frame.parent != nil && w.loaded():
+	case phase == parsing:
+		patience = min(2*patience, settings.NavigationTimeout.Duration())
+	case w.loaded():
 		patience = loadPatience
 	}
 	return frame.load.since.Add(patience)
 }
 
 func (w *watch) requestBusyUntil(r *request, settings Settings) time.Time {
-	until := w.deadline(settings)
-	if w.loaded() {
-		until = r.started.Add(loadPatience)
+	switch {
+	case r.status != 0 && r.unread == 0:
+		return r.heard.Add(endPatience)
+	case r.status != 0:
+		return r.heard.Add(bodyPatience)
+	case w.loaded() && r.kind != network.ResourceTypeScript:
+		return r.started.Add(loadPatience)
 	}
-	if r.status != 0 {
-		until = earliest(until, r.heard.Add(bodyPatience))
-	}
-	return until
+	return w.deadline(settings)
 }
 
-// noteUnfinished reports what the watch has given up on, and learns which endpoints a server keeps open.
+// noteUnfinished reports what the watch has given up on.
 func (w *watch) noteUnfinished(t *Tab) {
 	if t.life.Err() != nil || t.dialog != nil {
 		return
@@ -191,8 +196,7 @@ func (w *watch) noteUnfinished(t *Tab) {
 	}
 	for _, r := range t.requests.open {
 		if r.watch == w && r.status == 0 && r.kind != network.ResourceTypeDocument {
-			t.noteRequest(r, "no answer yet", r.method != http.MethodGet)
-			t.requests.held[r.endpoint()] = w.loaded()
+			t.noteRequest(r, "", false)
 		}
 	}
 }

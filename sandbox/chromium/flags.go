@@ -38,13 +38,15 @@ var drivenFlags = []string{
 	"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 	"--disable-back-forward-cache", "--disable-hang-monitor", "--disable-popup-blocking", "--disable-prompt-on-repost",
 	"--disable-smooth-scrolling", "--force-color-profile=srgb",
-	"--disable-dev-shm-usage", // containers give /dev/shm 64 MB
+	"--enable-features=NetworkServiceInProcess2", // one process fewer, and one hop fewer for each request
+	"--disable-dev-shm-usage",                    // containers give /dev/shm 64 MB
 }
 
 var disabledFeatures = []string{
 	// These reach the network unasked, or load a page that no tab has gone to.
 	"AutofillServerCommunication", "MediaRouter", "DialMediaRouteProvider", "NetworkTimeServiceQuerying", "OptimizationHints",
 	"Translate", "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "Prerender2", "PreconnectToSearch",
+	"SpareRendererForSitePerProcess", // an idle process for each browser, and a launch during each first page
 	// These make a page wait for its next frame, or cost a new frame host for each document.
 	"DeferRendererTasksAfterInput", "PaintHolding", "RenderDocument", "BackForwardCache",
 }

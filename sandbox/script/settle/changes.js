@@ -1,5 +1,7 @@
 // Notices that a document has changed, in its shadow trees too.
 
+import { onShadowRoot } from "../see/tree.js";
+
 export const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
 const STATE_EVENTS = ["input", "change", "toggle", "invalid", "reset", "play", "pause"];
 /** The browser delivers what follows from these with its next frame. */
@@ -16,7 +18,7 @@ export const changes = {
   restyled: new WeakSet(),
 };
 
-/** @type {Set<ShadowRoot>} */
+/** @type {Set<WeakRef<ShadowRoot>>} */
 const shadowRoots = new Set();
 let observing = false;
 
@@ -25,16 +27,22 @@ const observer = new MutationObserver((records) => {
   for (const record of records) if (record.type === "attributes") changes.restyled.add(record.target);
 });
 
-/** Includes a shadow tree, which an observer of the document does not see into. @param {ShadowRoot} root */
-export function includeRoot(root) {
-  shadowRoots.add(root);
+// An observer of the document does not see into shadow trees.
+onShadowRoot((root) => {
+  shadowRoots.add(new WeakRef(root));
   if (observing) observer.observe(root, EVERYTHING);
-}
+});
 
-/** The document and those of its shadow trees that are known. */
+/** The document and those of its shadow trees that have been met. */
 export function roots() {
-  for (const root of shadowRoots) if (!root.isConnected) shadowRoots.delete(root);
-  return [document, ...shadowRoots];
+  /** @type {(Document | ShadowRoot)[]} */
+  const all = [document];
+  for (const held of shadowRoots) {
+    const root = held.deref();
+    if (!root) shadowRoots.delete(held);
+    else if (root.isConnected) all.push(root);
+  }
+  return all;
 }
 
 /** @param {Event} event */
