@@ -88,9 +88,6 @@ func (b *Browser) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := cdp.Call(ctx, tab.session, page.GetFrameTree, cdp.Empty{}); err != nil {
-		return err
-	}
 	// With no recording going, a browser that has the command refuses it in another way than one that lacks it.
 	refusal, _ := errors.AsType[*cdproto.Error](tab.session.Call(ctx, page.CommandStopScreenRecording, nil, nil))
 	b.info.CanRecord = refusal == nil || refusal.Code != methodNotFound

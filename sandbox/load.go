@@ -104,9 +104,13 @@ func (t *Tab) onCommitted(session *devtools.Session, committed *cdp.Frame) {
 	for _, child := range slices.Clone(frame.children) {
 		t.removeFrame(child)
 	}
-	frame.take(session, committed)
-	frame.load.advance(parsing)
-	t.requests.dropFrame(frame.id, committed.LoaderID)
+	frame.session, frame.document, frame.name, frame.stalled = session, committed.LoaderID, committed.Name, nil
+	frame.url = cmp.Or(committed.UnreachableURL, committed.URL+committed.URLFragment)
+	// The next navigation may have begun already.
+	if next := frame.load.loader; next == committed.LoaderID || frame.load.phase != fetching || t.requests.open[network.RequestID(next)] == nil {
+		frame.load.advance(parsing)
+	}
+	t.requests.dropFrame(frame.id, frame.load.loader)
 	t.watch.stir()
 	if frame != t.main {
 		return
@@ -121,12 +125,6 @@ func (t *Tab) onCommitted(session *devtools.Session, committed *cdp.Frame) {
 	if committed.UnreachableURL == "" {
 		t.checkCommitted(committed.URL)
 	}
-}
-
-// take notes the frame's new document, and the target that holds it.
-func (f *Frame) take(session *devtools.Session, described *cdp.Frame) {
-	f.session, f.document, f.name, f.stalled = session, described.LoaderID, described.Name, nil
-	f.url = cmp.Or(described.UnreachableURL, described.URL+described.URLFragment, blankPage)
 }
 
 // onStopped ends a load. Before the new document is there, the news may be late and be of the one before.

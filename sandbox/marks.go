@@ -61,21 +61,21 @@ func (t *Tab) MarkedScreenshot(ctx context.Context, options ScreenshotOptions) (
 }
 
 // pictured returns the origin and width of what a screenshot shows, in the viewport's coordinates.
-func (t *Tab) pictured(ctx context.Context, options ScreenshotOptions) (Area, error) {
+func (t *Tab) pictured(ctx context.Context, options ScreenshotOptions) (Box, error) {
 	if options.Area != nil {
-		return Area{X: options.Area.X, Y: options.Area.Y, Width: min(max(options.Area.Width, 1), maxPictureSide)}, nil
+		return Box{X: options.Area.X, Y: options.Area.Y, Width: min(max(options.Area.Width, 1), maxPictureSide)}, nil
 	}
 	metrics, err := cdp.Call(ctx, t, page.GetLayoutMetrics, cdp.Empty{})
 	if err != nil {
-		return Area{}, err
+		return Box{}, err
 	}
 	view := metrics.CSSVisualViewport
 	if options.FullPage {
-		return Area{X: -view.PageX, Y: -view.PageY, Width: min(metrics.CSSContentSize.Width, maxPictureSide)}, nil
+		return Box{X: -view.PageX, Y: -view.PageY, Width: min(metrics.CSSContentSize.Width, maxPictureSide)}, nil
 	}
 	var width float64
 	err = t.main.Run(ctx, "viewportWidth", &width)
-	return Area{X: view.OffsetX, Y: view.OffsetY, Width: width}, err
+	return Box{X: view.OffsetX, Y: view.OffsetY, Width: width}, err
 }
 
 // marks returns the controls on screen in the frame and in those inside it. An inner frame that fails has none.

@@ -128,7 +128,7 @@ func (r *recorder) film(tab *Tab) error {
 		return fmt.Errorf("it stopped at its limit of %d MiB", MaxRecordingBytes>>20)
 	}
 	now, length := time.Now(), clipLength
-	if tab.opener != nil {
+	if tab.tied {
 		length = popUpClipLength
 	}
 	started, err := cdp.Call(tab.life, tab.session, page.StartScreenRecording, page.StartScreenRecordingParams{

@@ -117,7 +117,7 @@ func TestScreenshots(t *testing.T) {
 	}{
 		{sandbox.ScreenshotOptions{}, image.Pt(1280, 800), "red"},
 		{sandbox.ScreenshotOptions{PNG: true, FullPage: true}, image.Pt(1280, 2000), "blue"},
-		{sandbox.ScreenshotOptions{Area: &sandbox.Area{X: 10, Y: 1390, Width: 50, Height: 40}}, image.Pt(50, 40), "blue"},
+		{sandbox.ScreenshotOptions{Area: &sandbox.Box{X: 10, Y: 1390, Width: 50, Height: 40}}, image.Pt(50, 40), "blue"},
 	} {
 		data, err := tab.Screenshot(t.Context(), c.options)
 		require.NoError(t, err)

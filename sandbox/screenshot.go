@@ -21,11 +21,8 @@ type ScreenshotOptions struct {
 	// FullPage takes the page from its top, up to 8,000 pixels each way.
 	FullPage bool
 	// Area is a part of the page, in the viewport's coordinates.
-	Area *Area
+	Area *Box
 }
-
-// Area is a rectangle in CSS pixels.
-type Area struct{ X, Y, Width, Height float64 }
 
 // ContentType is that of the picture.
 func (o ScreenshotOptions) ContentType() string {
@@ -47,7 +44,7 @@ func (t *Tab) Screenshot(ctx context.Context, options ScreenshotOptions) ([]byte
 			return nil, err
 		}
 		view := metrics.CSSVisualViewport
-		area := Area{-view.PageX, -view.PageY, metrics.CSSContentSize.Width, metrics.CSSContentSize.Height}
+		area := Box{-view.PageX, -view.PageY, metrics.CSSContentSize.Width, metrics.CSSContentSize.Height}
 		if options.Area != nil {
 			area = *options.Area
 		}

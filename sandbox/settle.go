@@ -35,6 +35,9 @@ func (t *Tab) Settle(ctx context.Context, action func(context.Context) error) (E
 	nested, before, address := t.watch != nil, t.main.document, t.main.url
 	if !nested {
 		w.include(t)
+		if t.tied && t.opener.watch == nil { // a pop-up often does its work in the page that opened it
+			w.include(t.opener)
+		}
 		t.failure = nil
 		b.wake()
 	}
@@ -183,7 +186,7 @@ func (w *watch) finish(b *Browser) Effects {
 	for _, t := range w.tabs {
 		w.noteUnfinished(t)
 		failure = errors.Join(failure, t.failure)
-		if t.watch == w {
+		if t.failure = nil; t.watch == w {
 			t.watch = nil
 		}
 	}

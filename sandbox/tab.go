@@ -28,6 +28,7 @@ type Tab struct {
 	number  int
 	main    *Frame
 	opener  *Tab
+	tied    bool // its scripts and its opener's can reach each other
 	life    context.Context
 	end     context.CancelCauseFunc
 	shown   viewMemory
@@ -36,6 +37,7 @@ type Tab struct {
 	frames         map[cdp.FrameID]*Frame
 	current        *Frame
 	title          string
+	starting       bool // it was asked for, and its page has not yet answered
 	popUp          bool // opened by a page, and still without a document of its own
 	watch          *watch
 	requests       requests
@@ -104,18 +106,17 @@ func (t *Tab) Session() *devtools.Session { return t.session }
 
 // attach sets up the target of the tab or of a cross-site frame, and lets it run if it is paused.
 // It waits for no reply, since some come only after that.
-func (t *Tab) attach(session *devtools.Session, paused bool) {
+func (t *Tab) attach(session *devtools.Session) {
 	b := t.browser
 	t.listen(session)
 	devtools.Send(session, page.Enable, page.EnableParams{})
-	if !paused {
-		devtools.SendThen(session, page.GetFrameTree, cdp.Empty{}, func(found page.GetFrameTreeResult) {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			t.catchUp(session, found.FrameTree)
-			b.wake()
-		})
-	}
+	devtools.SendThen(session, page.GetFrameTree, cdp.Empty{}, func(found page.GetFrameTreeResult) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		t.catchUp(session, found.FrameTree)
+		t.starting = false
+		b.wake()
+	})
 	devtools.Send(session, runtime.Enable, cdp.Empty{})
 	for _, source := range b.scripts.Page {
 		devtools.Send(session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
@@ -178,7 +179,7 @@ func (t *Tab) onChild(parent *devtools.Session, event devtools.Event) {
 		if frame := t.addFrame(cdp.FrameID(info.TargetID), info.ParentFrameID); frame != nil {
 			frame.session, frame.world = session, world{}
 		}
-		t.attach(session, attached.WaitingForDebugger)
+		t.attach(session)
 	case "worker":
 		t.listen(session)
 		devtools.Send(session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
@@ -206,9 +207,14 @@ func (t *Tab) catchUp(session *devtools.Session, tree *page.FrameTree) {
 	if frame == nil {
 		return
 	}
-	if frame.document != tree.Frame.LoaderID && (frame.load.phase == idle || frame.load.loader == tree.Frame.LoaderID) {
-		frame.take(session, tree.Frame)
-		frame.load.advance(idle)
+	if address := tree.Frame.URL; frame.document != tree.Frame.LoaderID && address != blankPage && (isWeb(address) || isLocal(address)) {
+		t.onCommitted(session, tree.Frame)
+		if frame.load.phase == parsing { // the end of its loading may have been missed too
+			frame.load.advance(idle)
+		}
+	}
+	if frame.session == nil {
+		frame.session = session
 	}
 	for _, child := range tree.ChildFrames {
 		t.catchUp(session, child)

@@ -29,7 +29,7 @@ func (b *Browser) Tab(ctx context.Context) (*Tab, error) {
 		if tab = b.active; tab == nil && b.creating == 0 {
 			b.create()
 		}
-		return tab != nil
+		return tab != nil && !tab.starting // a navigation that began sooner would go unheard
 	})
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func (b *Browser) NewTab(ctx context.Context) (*Tab, error) {
 	var tab *Tab
 	err := b.until(ctx, func() bool {
 		tab = b.tabByID(created.TargetID)
-		return tab != nil || b.creating == 0
+		return tab != nil && !tab.starting || tab == nil && b.creating == 0
 	})
 	if err == nil && tab == nil {
 		err = errTabClosed
@@ -134,7 +134,7 @@ func (b *Browser) adopt(attached target.EventAttachedToTarget) {
 	}
 	b.tabsMade++
 	tab := newTab(b, info.TargetID, session, b.tabsMade)
-	tab.opener = opener
+	tab.opener, tab.tied, tab.starting = opener, opener != nil && info.CanAccessOpener, asked || b.tabsMade == 1
 	b.tabs = append(b.tabs, tab)
 	if len(b.tabs) > MaxTabs && !asked {
 		// It is let run, since its opener may be waiting for that; it is refused every page meanwhile.
@@ -144,7 +144,7 @@ func (b *Browser) adopt(attached target.EventAttachedToTarget) {
 		return
 	}
 	b.resize(session)
-	tab.attach(session, attached.WaitingForDebugger)
+	tab.attach(session)
 	if !asked && b.active != nil {
 		tab.popUp = true
 		if !b.blankPopUp {

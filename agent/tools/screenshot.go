@@ -1,0 +1,66 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"porthole/agent/model"
+	"porthole/sandbox"
+)
+
+func init() {
+	register(Tool{Name: "browser-screenshot", Description: "Take a picture of the viewport, the whole page or one element."}, screenshot)
+}
+
+type screenshotArgs struct {
+	Target   string `json:"target,omitzero" alias:"selector" jsonschema:"@e3 or a CSS selector"`
+	FullPage bool   `json:"fullPage,omitzero"`
+	Format   string `json:"format,omitzero" alias:"type" enum:"jpeg,png" default:"jpeg"`
+	Marks    bool   `json:"marks,omitzero" alias:"annotate" jsonschema:"draw references on"`
+}
+
+func (a screenshotArgs) target() string { return a.Target }
+
+func screenshot(ctx context.Context, c *Call, a screenshotArgs) (Result, error) {
+	tab, err := c.Tab(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	options, subject := sandbox.ScreenshotOptions{PNG: a.Format == "png", FullPage: a.FullPage}, "the viewport"
+	switch {
+	case c.Element != nil:
+		box := c.Element.Box
+		if box.Width == 0 || box.Height == 0 {
+			return Result{}, fmt.Errorf("%s is not shown, so there is nothing to picture", c.Element)
+		}
+		offset, err := c.Element.Frame.Offset(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		x, y := offset.Apply(box.X, box.Y)
+		options.FullPage, options.Area = false, &sandbox.Box{X: x, Y: y, Width: box.Width * offset.Scale, Height: box.Height * offset.Scale}
+		subject = c.Element.String()
+	case a.FullPage:
+		subject = "the whole page"
+	}
+	take := tab.Screenshot
+	if a.Marks {
+		take = tab.MarkedScreenshot
+	}
+	picture, err := take(ctx, options)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Say("Took a picture of %s.", subject)
+	result.Images = []model.Image{{MediaType: options.ContentType(), Data: picture}}
+	if c.Files != nil {
+		name, err := c.Files.Keep(ctx, sandbox.File{Name: "picture." + a.Format, Kind: "screenshot", ContentType: options.ContentType(), Body: bytes.NewReader(picture)})
+		if err != nil {
+			result.Text += " It could not be kept: " + err.Error()
+		} else {
+			result.Text += fmt.Sprintf(" It is kept as %q.", name)
+		}
+	}
+	return result, nil
+}
