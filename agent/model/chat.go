@@ -1,0 +1,182 @@
+package model
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+)
+
+// object is JSON that go-openai's types cannot hold.
+type object = map[string]any
+
+// chat makes one attempt by chat completions. go-openai sends and frames it. The members that its types
+// would drop, or that it would judge by the model's name, are set by the exchange.
+func (c *Client) chat(ctx context.Context, request Request, habits habits) (Reply, error) {
+	members := object{"model": c.model, "messages": c.chatMessages(request, habits), "tools": chatTools(request.Tools)}
+	if len(request.Tools) == 0 {
+		delete(members, "tools")
+	}
+	if !habits[noTemperature] {
+		members["temperature"] = request.Temperature
+	}
+	if request.MaxTokens > 0 && c.newCap != habits[otherCapName] {
+		members["max_completion_tokens"] = request.MaxTokens
+	} else if request.MaxTokens > 0 {
+		members["max_tokens"] = request.MaxTokens
+	}
+	if c.cacheMark && strings.HasPrefix(c.model, "anthropic/") && !habits[noCacheMark] {
+		members["cache_control"] = object{"type": "ephemeral"}
+	}
+	var rest openai.ChatCompletionRequest
+	if !habits[noStreamOptions] {
+		rest.StreamOptions = &openai.StreamOptions{IncludeUsage: true}
+	}
+
+	chunks, err := c.openAI(members).CreateChatCompletionStream(ctx, rest)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer chunks.Close()
+	assembly := chatAssembly{onText: request.OnText}
+	err = each(chunks, assembly.add)
+	return assembly.reply(err)
+}
+
+func (c *Client) openAI(members object) *openai.Client {
+	config := openai.DefaultConfig(c.key)
+	config.BaseURL, config.HTTPClient = c.URL, exchange{client: c.http, members: members, dataOnly: true}
+	return openai.NewClientWithConfig(config)
+}
+
+// each passes a stream's data to take, until either fails or the stream ends.
+func each(stream interface{ RecvRaw() ([]byte, error) }, take func([]byte) error) error {
+	for {
+		data, err := stream.RecvRaw()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = take(data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func chatTools(tools []Tool) []openai.Tool {
+	converted := make([]openai.Tool, len(tools))
+	for i, tool := range tools {
+		converted[i] = openai.Tool{
+			Type:     openai.ToolTypeFunction,
+			Function: &openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: objectSchema(tool.Schema)},
+		}
+	}
+	return converted
+}
+
+func objectSchema(schema json.RawMessage) json.RawMessage {
+	if len(schema) == 0 {
+		return json.RawMessage(`{"type":"object","properties":{}}`)
+	}
+	return schema
+}
+
+func (c *Client) chatMessages(request Request, habits habits) []object {
+	messages := []object{{"role": "system", "content": request.System}}
+	for _, message := range picturesAfterResults(request.Messages) {
+		switch message.Role {
+		case Assistant:
+			messages = append(messages, c.chatAssistant(message, habits))
+		case ToolResult:
+			messages = append(messages, object{"role": "tool", "tool_call_id": message.CallID, "content": message.Text})
+		case User:
+			if (c.bridge || habits[bridgeTools]) && messages[len(messages)-1]["role"] == "tool" {
+				messages = append(messages, object{"role": "assistant", "content": "Noted."})
+			}
+			messages = append(messages, object{"role": "user", "content": chatContent(message)})
+		}
+	}
+	return messages
+}
+
+// picturesAfterResults moves the pictures of a turn's results to a user message after them,
+// which is the only place where every endpoint takes them.
+func picturesAfterResults(messages []Message) []Message {
+	var moved []Message
+	var pictures []Image
+	for i, message := range messages {
+		if message.Role == ToolResult {
+			pictures, message.Images = append(pictures, message.Images...), nil
+		}
+		moved = append(moved, message)
+		if len(pictures) > 0 && (i+1 == len(messages) || messages[i+1].Role != ToolResult) {
+			moved, pictures = append(moved, Message{Role: User, Text: "The page as a picture:", Images: pictures}), nil
+		}
+	}
+	return moved
+}
+
+func chatContent(message Message) any {
+	if len(message.Images) == 0 {
+		return message.Text
+	}
+	parts := []openai.ChatMessagePart{{Type: openai.ChatMessagePartTypeText, Text: message.Text}}
+	for _, image := range message.Images {
+		parts = append(parts, openai.ChatMessagePart{Type: openai.ChatMessagePartTypeImageURL, ImageURL: &openai.ChatMessageImageURL{URL: image.dataURL()}})
+	}
+	return parts
+}
+
+func (i Image) base64() string  { return base64.StdEncoding.EncodeToString(i.Data) }
+func (i Image) dataURL() string { return "data:" + i.MediaType + ";base64," + i.base64() }
+
+// chatReasoning is the opaque form of reasoning in this wire format: each part in the field that it came in.
+type chatReasoning struct {
+	Members object `json:"members,omitempty"`
+	// Extras holds each call's extra_content, by its position.
+	Extras map[int]json.RawMessage `json:"extras,omitempty"`
+}
+
+// unsignedCall tells Gemini that a call came from another model.
+var unsignedCall = object{"google": object{"thought_signature": "skip_thought_signature_validator"}}
+
+func (c *Client) chatAssistant(message Message, habits habits) object {
+	var reasoning chatReasoning
+	if message.Reasoning != nil {
+		_ = json.Unmarshal(message.Reasoning.Opaque, &reasoning) // written by chatAssembly
+	}
+	converted := object{"role": "assistant", "content": message.Text}
+	if (c.reasoning || habits[fillReasoning]) && !habits[noReasoning] {
+		converted["reasoning_content"] = " "
+	}
+	for name, value := range reasoning.Members {
+		converted[name] = value
+	}
+	var calls []object
+	for i, call := range message.Calls {
+		calls = append(calls, object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": string(call.object())}})
+		if extra := reasoning.Extras[i]; extra != nil {
+			calls[i]["extra_content"] = extra
+		} else if c.signs && i == 0 {
+			calls[i]["extra_content"] = unsignedCall
+		}
+	}
+	if calls != nil {
+		converted["tool_calls"] = calls
+	}
+	return converted
+}
+
+// object returns the call's arguments if they are a JSON object, and otherwise an empty one: endpoints parse them.
+func (c Call) object() json.RawMessage {
+	if arguments := strings.TrimSpace(c.Arguments); strings.HasPrefix(arguments, "{") && json.Valid([]byte(arguments)) {
+		return json.RawMessage(c.Arguments)
+	}
+	return json.RawMessage("{}")
+}

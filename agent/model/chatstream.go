@@ -1,0 +1,236 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"porthole/stream"
+)
+
+// chatChunk is a piece of a streamed reply, or a whole one, with every vendor's additions.
+type chatChunk struct {
+	Error   json.RawMessage
+	Usage   *chatUsage
+	Groq    struct{ Usage *chatUsage } `json:"x_groq"`
+	Choices []struct {
+		Delta, Message *chatDelta
+		FinishReason   string `json:"finish_reason"`
+		Usage          *chatUsage
+	}
+}
+
+type chatDelta struct {
+	Content          json.RawMessage // text, or Mistral's list of parts
+	Refusal          string
+	Reasoning        string
+	ReasoningContent *string  `json:"reasoning_content"`
+	ReasoningDetails []object `json:"reasoning_details"`
+	ToolCalls        []struct {
+		Index    *int
+		ID       string
+		Function struct {
+			Name      string
+			Arguments json.RawMessage // text, or from some servers the object itself
+		}
+		ExtraContent json.RawMessage `json:"extra_content"`
+	} `json:"tool_calls"`
+}
+
+type chatUsage struct {
+	Prompt     int `json:"prompt_tokens"`
+	Completion int `json:"completion_tokens"`
+	Total      int `json:"total_tokens"`
+	Details    struct {
+		Cached int `json:"cached_tokens"`
+	} `json:"prompt_tokens_details"`
+	DeepSeekCached int `json:"prompt_cache_hit_tokens"`
+	MoonshotCached int `json:"cached_tokens"`
+	MistralCached  int `json:"num_cached_tokens"`
+}
+
+func (u *chatUsage) common() stream.Usage {
+	return stream.Usage{
+		PromptTokens:       u.Prompt,
+		CompletionTokens:   max(u.Completion, u.Total-u.Prompt), // xAI counts reasoning in the total alone
+		CachedPromptTokens: cmp.Or(u.Details.Cached, u.DeepSeekCached, u.MoonshotCached, u.MistralCached),
+	}
+}
+
+// chatAssembly puts a reply together from its chunks.
+type chatAssembly struct {
+	onText func(string)
+
+	text      strings.Builder
+	reasoning map[string]*strings.Builder // by the field that it came in
+	details   []object
+	calls     []*chatCall
+	finish    string
+	usage     stream.Usage
+}
+
+type chatCall struct {
+	index     *int
+	id, name  string
+	arguments strings.Builder
+	extra     json.RawMessage
+}
+
+// thinkingParts stands for Mistral's place for reasoning, a part of the content.
+const thinkingParts = "content"
+
+func (a *chatAssembly) add(data []byte) error {
+	var chunk chatChunk
+	if err := json.Unmarshal(data, &chunk); err != nil {
+		return fmt.Errorf("the reply is not a chat completion: %w", err)
+	}
+	usage := cmp.Or(chunk.Usage, chunk.Groq.Usage)
+	if len(chunk.Choices) > 0 {
+		choice := chunk.Choices[0]
+		usage, a.finish = cmp.Or(usage, choice.Usage), cmp.Or(choice.FinishReason, a.finish)
+		if delta := cmp.Or(choice.Delta, choice.Message); delta != nil {
+			a.addContent(delta)
+			a.addReasoning(delta)
+			a.addCalls(delta, choice.Delta == nil)
+		}
+	}
+	if usage != nil {
+		a.usage = usage.common()
+	}
+	if present(chunk.Error) {
+		return streamFailure(chunk.Error)
+	}
+	return nil
+}
+
+func present(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
+
+func (a *chatAssembly) addContent(delta *chatDelta) {
+	var words string
+	var parts []struct {
+		Text     string
+		Thinking []struct{ Text string }
+	}
+	if json.Unmarshal(delta.Content, &words) != nil && json.Unmarshal(delta.Content, &parts) == nil {
+		for _, part := range parts {
+			words += part.Text
+			for _, thought := range part.Thinking {
+				a.think(thinkingParts, thought.Text)
+			}
+		}
+	}
+	if words += delta.Refusal; words != "" {
+		a.text.WriteString(words)
+		a.onText(words)
+	}
+	if delta.Refusal != "" {
+		a.think("refusal", "")
+	}
+}
+
+func (a *chatAssembly) think(field, piece string) {
+	if a.reasoning == nil {
+		a.reasoning = map[string]*strings.Builder{}
+	}
+	if a.reasoning[field] == nil {
+		a.reasoning[field] = &strings.Builder{}
+	}
+	a.reasoning[field].WriteString(piece)
+}
+
+func (a *chatAssembly) addReasoning(delta *chatDelta) {
+	if piece := delta.ReasoningContent; piece != nil && *piece != "" {
+		a.think("reasoning_content", *piece)
+	}
+	if delta.Reasoning != "" {
+		a.think("reasoning", delta.Reasoning)
+	}
+	for _, detail := range delta.ReasoningDetails {
+		last := len(a.details) - 1
+		if last < 0 || detail["type"] != "reasoning.text" || a.details[last]["type"] != "reasoning.text" {
+			a.details = append(a.details, detail)
+			continue
+		}
+		// OpenRouter sends one text in fragments, and its signature with the last.
+		for name, value := range detail {
+			before, _ := a.details[last][name].(string)
+			if piece, _ := value.(string); name == "text" {
+				a.details[last][name] = before + piece
+			} else if value != nil && value != "" {
+				a.details[last][name] = value
+			}
+		}
+	}
+}
+
+// addCalls matches each piece to its call by id, else by index, else as the latest. Vendors reuse or omit either.
+func (a *chatAssembly) addCalls(delta *chatDelta, whole bool) {
+	for _, piece := range delta.ToolCalls {
+		var call *chatCall
+		for _, known := range slices.Backward(a.calls) {
+			sameIndex := piece.Index == nil || known.index != nil && *known.index == *piece.Index
+			if piece.ID != "" && piece.ID == known.id || (piece.ID == "" || known.id == "") && sameIndex {
+				call = known
+				break
+			}
+		}
+		namesAnother := call != nil && piece.Function.Name != "" && call.name != "" && piece.ID == "" && json.Valid([]byte(call.arguments.String()))
+		if call == nil || whole || namesAnother {
+			call = &chatCall{index: piece.Index}
+			a.calls = append(a.calls, call)
+		}
+		call.id, call.name = cmp.Or(call.id, piece.ID), cmp.Or(call.name, piece.Function.Name)
+		var arguments string
+		if json.Unmarshal(piece.Function.Arguments, &arguments) != nil {
+			arguments = string(piece.Function.Arguments)
+		}
+		call.arguments.WriteString(arguments)
+		if present(piece.ExtraContent) {
+			call.extra = piece.ExtraContent
+		}
+	}
+}
+
+// inlineThinking is how some models put their reasoning among their words.
+var inlineThinking = regexp.MustCompile(`(?s)<think>(.*?)</think>|<precontext>.*?</precontext>`)
+
+// reply returns what has been put together. err is how the stream ended.
+func (a *chatAssembly) reply(err error) (Reply, error) {
+	reasoning := chatReasoning{Members: object{}, Extras: map[int]json.RawMessage{}}
+	message := Message{Text: a.text.String()}
+	thought := ""
+	if match := inlineThinking.FindStringSubmatch(message.Text); match != nil {
+		thought, message.Text = match[1], inlineThinking.ReplaceAllString(message.Text, "")
+	}
+	for field, builder := range a.reasoning {
+		switch words := builder.String(); field {
+		case "refusal":
+			a.finish = "refusal"
+		case thinkingParts:
+			parts := []object{{"type": "thinking", "thinking": []object{{"type": "text", "text": words}}}}
+			if message.Text != "" {
+				parts = append(parts, object{"type": "text", "text": message.Text})
+			}
+			thought, reasoning.Members[field] = words, parts
+		default:
+			thought, reasoning.Members[field] = words, words
+		}
+	}
+	if a.details != nil {
+		reasoning.Members["reasoning_details"] = a.details
+	}
+	for i, call := range a.calls {
+		message.Calls = append(message.Calls, Call{ID: call.id, Name: call.name, Arguments: call.arguments.String()})
+		if call.extra != nil {
+			reasoning.Extras[i] = call.extra
+		}
+	}
+	if thought != "" || len(reasoning.Members)+len(reasoning.Extras) > 0 {
+		opaque, _ := json.Marshal(reasoning) // all of it came from JSON
+		message.Reasoning = &Reasoning{Text: thought, Opaque: opaque}
+	}
+	return Reply{Message: message, Usage: a.usage}, cmp.Or(err, finishError(a.finish))
+}
