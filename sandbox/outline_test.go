@@ -91,6 +91,21 @@ func TestOutlineOfControls(t *testing.T) {
 			checkbox "News" @e checked
 			radio "Fast" @e
 			checkbox "Terms" @e`},
+		{"a veiled field is listed, and not the parts drawn for it", `<div style="cursor:pointer;height:20px"><span class=thumb onclick=0 style="display:block;height:20px">
+			<input type=range aria-label=Tip style="position:absolute;clip:rect(0 0 0 0)"></span></div>
+			<div onclick=0><div style="opacity:0;position:absolute"><input role=combobox aria-label=Zone></div>North<i class=caret onclick=0 style="padding:9px"></i></div>
+			<li><input type=checkbox aria-label=Done> Milk <i class=icon-trash onclick=0 style="padding:9px"></i></li>`, `
+			slider "Tip" @e value="50"
+			combobox "Zone" @e
+			North
+			checkbox "Done" @e
+			Milk
+			button "trash" @e`},
+		{"a data grid's cells carry their references", `<div role=grid><div role=row><b role=columnheader aria-sort=ascending onclick=0><i onclick=0>Part</i></b><b role=columnheader>N</b></div>
+			<div role=row onclick=0><b role=gridcell tabindex=-1>Bolt</b><b role=gridcell tabindex=-1>4</b></div></div>`, `
+			| Part | N |
+			button "Part" @e sorted=ascending
+			| Bolt @e | 4 @e |`},
 		{"custom widgets and their states", `<div role=switch aria-checked=true>Wi-Fi</div><div role=tab aria-selected=true>Specs</div>
 			<div role=combobox aria-label=Size aria-expanded=false>Large</div><button aria-pressed=true disabled>Bold</button>
 			<div role=slider aria-label=Volume aria-valuenow=3 aria-valuemin=0 aria-valuemax=9 style="height:9px"></div>
@@ -202,7 +217,6 @@ func TestOutlineThroughRootsAndFrames(t *testing.T) {
 	checkOutlines(t, sandboxtest.Pages{
 		"/middle": `<p>Middle</p><iframe src="{{self}}/inner" height=50></iframe>`,
 		"/inner":  `<span id=s>Inner</span><script>s.onclick = () => {}</script>`,
-		"/self":   `Again<iframe width=900 height=700></iframe><script>document.querySelector("iframe").src = "/self?" + (+location.search.slice(1) + 1) % 8</script>`,
 	}, []outlineCase{
 		{"open and closed roots with slots", `<x-card><template shadowrootmode=open><h2><slot name=t></slot></h2><slot name=f>Fallback</slot></template>
 			<b slot=t>Open</b><i slot=none>Unslotted</i></x-card>

@@ -161,8 +161,15 @@ func (r *reading) spliced() []outline.Line {
 // publish makes a line of the frame's fit to leave the browser: it hides secrets, and gives the element its reference.
 func (f *Frame) publish(document string, line outline.Line) outline.Line {
 	line.Redact(f.redact)
-	if line.ID != 0 {
-		line.Ref = f.tab.browser.refs.ref(address{f, document, line.ID})
+	ref := func(id int) string {
+		if id == 0 {
+			return ""
+		}
+		return f.tab.browser.refs.ref(address{f, document, id})
+	}
+	line.Ref = ref(line.ID)
+	for _, id := range line.IDs {
+		line.Refs = append(line.Refs, ref(id))
 	}
 	return line
 }

@@ -55,6 +55,9 @@ type Line struct {
 	// ID is the element's number in its own document, and Ref its reference in the browser.
 	ID  int    `json:"id"`
 	Ref string `json:"-"`
+	// IDs and Refs are the same for the cells of a data grid's row.
+	IDs  []int    `json:"ids"`
+	Refs []string `json:"-"`
 }
 
 // Scroll holds the pixels of content beyond each edge of a page or a panel.
@@ -118,6 +121,9 @@ func (l Line) String() string {
 		cells := make([]string, len(l.Cells))
 		for i, cell := range l.Cells {
 			cells[i] = strings.ReplaceAll(plain(cell, ""), "|", `\|`)
+			if i < len(l.Refs) && l.Refs[i] != "" {
+				cells[i] += " " + l.Refs[i]
+			}
 		}
 		return text.Clip("| "+strings.Join(cells, " | ")+" |", longestText)
 	case Frame:

@@ -1,12 +1,19 @@
 // Controls that say so only by a listener or a cursor.
 
 import { CONTROLS } from "./roles.js";
+import { parentOf } from "./tree.js";
+import { boxOf, faceOf, isFaced, isSnug, showsIn } from "./visibility.js";
 
 /** @import {Scope} from "./visibility.js" */
 
 const CURSORS = new Set(["pointer", "grab", "move"]);
 const LISTS = new Set(["ul", "ol", "menu", "tbody", "table"]);
 const NEVER = new Set(["html", "body", "form", "main", "dialog", "iframe", "frame", "slot"]);
+
+/** Whatever is inside these is part of them. */
+const WHOLE_CONTROLS = "a[href], button, [role=button], [role=option], [role=checkbox], [role=switch], [role=slider]";
+/** Fields that widgets draw from many small parts. */
+const DRAWN_FIELDS = "select, input:is([type=checkbox], [type=radio], [type=range]), [role=combobox], [role=slider]";
 
 /** An element with a listener and more text than this is a region that handles its content's clicks. */
 const MOST_TEXT = 300;
@@ -27,12 +34,37 @@ function listens(element) {
  * @param {Element} element
  */
 function isList(element) {
-  if (LISTS.has(element.localName)) return true;
   const first = element.firstElementChild;
+  if (LISTS.has(element.localName)) return first !== null;
   const second = first?.nextElementSibling;
   if (!first || !second || element.localName === "tr" || element.role === "row" || element instanceof SVGElement) return false;
   const alike = (/** @type {Element | null} */ other) => other?.localName === first.localName && other.classList[0] === first.classList[0];
   return alike(second) && alike(second.nextElementSibling) && alike(element.lastElementChild) && Boolean(first.textContent?.trim());
+}
+
+/**
+ * Reports whether the element is only a part, the label or the drawn form of a control that has its own line.
+ * @param {Element} element
+ * @param {DOMRect} box
+ */
+function servesControl(element, box) {
+  const parent = parentOf(element);
+  if (parent?.closest(WHOLE_CONTROLS) || (element instanceof HTMLLabelElement && element.control) || parent?.closest("label")?.control) return true;
+  if (element.id && parent?.querySelector(`:is(${CONTROLS})[aria-labelledby~="${CSS.escape(element.id)}"]`)) return true;
+  if (element.matches("tr, li, [role=row], [draggable=true]")) return false;
+  const nameless = !element.textContent?.trim() && !element.matches("[aria-label], [title]");
+  const levels = 4;
+  /** @type {Element | null} */
+  let widget = element;
+  for (let i = 0; i < levels && widget && isSnug(widget); i++, widget = parentOf(widget)) {
+    const field = widget.querySelector(DRAWN_FIELDS);
+    if (!field) continue;
+    if (widget === element) return !element.querySelectorAll(CONTROLS)[1] && (nameless || !isFaced(field));
+    const alone = widget.querySelectorAll(CONTROLS).length === 1;
+    const drawnInParts = field.matches("[role=combobox], [role=slider], [type=range]") || (!widget.textContent?.trim() && faceOf(field) !== field);
+    return nameless && (showsIn(box, boxOf(faceOf(field))) || (alone && drawnInParts));
+  }
+  return false;
 }
 
 /**
@@ -46,7 +78,7 @@ export function clickTarget({ element, style, box, parent }, delegated) {
   const cursor = style.cursor;
   const invites = (CURSORS.has(cursor) && cursor !== parent?.style.cursor) || element.getAttribute("draggable") === "true";
   if (!invites && !delegated && !listens(element)) return null;
-  if (element instanceof HTMLLabelElement && element.control) return null;
+  if (cursor.endsWith("resize") || servesControl(element, box) || (element.ariaHidden === "true" && !invites && element.firstElementChild)) return null;
 
   const control = element.querySelector(CONTROLS);
   const item = element.matches("tr, li, [role=row], [draggable=true]");

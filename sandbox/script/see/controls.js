@@ -21,7 +21,8 @@ const LONGEST_VALUE = 20000;
  * @returns {Omit<Line, "depth" | "far">}
  */
 export function controlLine(element, role, declared) {
-  const name = nameOf(element, role) || (declared ? "" : hintOf(element));
+  const given = nameOf(element, role);
+  const name = given || (declared ? "" : hintOf(element));
   const states = statesOf(element);
   const placeholder = tidy(placeholderOf(element));
   const value = valueOf(element, role).slice(0, LONGEST_VALUE);
@@ -36,7 +37,7 @@ export function controlLine(element, role, declared) {
   }).filter(([, text]) => text);
   const options = optionsOf(element);
   const labels = options.slice(0, MOST_OPTIONS).map((option) => tidy(option.label || option.value));
-  return { kind: "node", role, name, id: idOf(element), states, details, options: labels, count: options.length };
+  return { kind: "node", role, name, guessed: !given, id: idOf(element), states, details, options: labels, count: options.length };
 }
 
 /** @param {Element} element */

@@ -68,7 +68,8 @@ export function surroundingsOf(node) {
   for (let parent = parentOf(node); parent && parent !== document.documentElement && isSmall(parent); parent = parentOf(parent)) {
     around = parent;
     const next = parent.nextElementSibling ?? parent.previousElementSibling;
-    if (parent.childElementCount > 1 && next?.localName === parent.localName && next.className === parent.className) break;
+    const saysMore = parent.childElementCount > 1 || parent.textContent?.trim() !== node.textContent?.trim();
+    if (saysMore && next?.localName === parent.localName && next.className === parent.className) break;
   }
   return around;
 }

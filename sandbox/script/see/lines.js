@@ -9,6 +9,8 @@ import { tidy } from "./names.js";
  * @property {number} depth how many landmarks, lists, tables and frames it is in
  * @property {string} [text]
  * @property {string[]} [cells]
+ * @property {number[]} [ids] the number of each cell that can be acted on, else 0
+ * @property {boolean} [guessed] whether the name is only a hint from the markup
  * @property {string} [role] for an end, what ends; for a gap, what was skipped
  * @property {string} [name]
  * @property {number} [id] the element's number, if it can be acted on

@@ -177,13 +177,24 @@ function partOf(element, naming, itself = false) {
  * @param {Naming} naming
  */
 function contentOf(element, naming) {
+  const transform = getComputedStyle(element).textTransform;
   let text = generated(element, "::before");
   for (const child of childrenOf(element)) {
     if (text.length > LONGEST) break;
-    if (child instanceof Text) text += child.data;
+    if (child instanceof Text) text += cased(child.data, transform);
     else if (child instanceof Element) text += partOf(child, naming);
   }
   return text + generated(element, "::after");
+}
+
+/**
+ * @param {string} text
+ * @param {string} transform
+ */
+function cased(text, transform) {
+  if (transform === "uppercase") return text.toUpperCase();
+  if (transform === "lowercase") return text.toLowerCase();
+  return transform === "capitalize" ? text.replace(/(?<![\p{L}\p{N}'’])\p{L}/gu, (letter) => letter.toUpperCase()) : text;
 }
 
 /**

@@ -4,7 +4,7 @@ import { wordsOf } from "./lines.js";
 
 /** @import {Line} from "./lines.js" */
 
-/** @typedef {{element: Element, lines: Line[]}} Cell */
+/** @typedef {{element: Element, lines: Line[], id: number}} Cell */
 
 /** A cell with more text than this, or with a structure of its own, lays out a page and holds no datum. */
 const LONGEST_CELL = 400;
@@ -51,15 +51,25 @@ export class Grid {
 }
 
 /**
- * Returns a row's cells as text, or null if the row is only layout.
+ * Returns the text and the number of each of a row's cells, or null if the row is only layout.
  * @param {Element} row
  * @param {Cell[]} cells
- * @param {Grid<{text: string}>} grid
+ * @param {Grid<{text: string, id: number}>} grid
  */
 export function cellTexts(row, cells, grid) {
-  const texts = cells.map(({ element, lines }) => ({ element, value: { text: lines.map(wordsOf).filter(Boolean).join(" ") } }));
+  const texts = cells.map(({ element, lines, id }) => ({ element, value: { text: cellText(lines), id } }));
   const columns = grid.place(row, texts);
   const structured = cells.some(({ lines }) => lines.some(({ kind, role }) => (kind !== "text" && kind !== "node") || role === "heading"));
   if (structured || columns.length < 2 || texts.some(({ value }) => value.text.length > LONGEST_CELL)) return null;
-  return columns.map((cell, i) => (cell && cell !== columns[i - 1] ? cell.text : ""));
+  const firsts = columns.map((cell, i) => (cell === columns[i - 1] ? undefined : cell));
+  return { cells: firsts.map((cell) => cell?.text ?? ""), ids: firsts.some((cell) => cell?.id) ? firsts.map((cell) => cell?.id ?? 0) : [] };
+}
+
+/**
+ * Returns a cell's text with the captions of its links and buttons. A field or an icon has its own line and no caption.
+ * @param {Line[]} lines
+ */
+function cellText(lines) {
+  const captioned = lines.filter((line) => !line.id || (!line.guessed && (line.role === "link" || line.role === "button")));
+  return [...new Set(captioned.map(wordsOf))].filter(Boolean).join(" ");
 }

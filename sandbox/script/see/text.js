@@ -1,10 +1,11 @@
 // The text that a person can see in an element, as one string.
 
+import { legibleBox } from "./legibility.js";
 import { tidy } from "./names.js";
 import { FIELD_ROLES, roleOf, setOf } from "./roles.js";
 import { childrenOf } from "./tree.js";
 import { valueOf } from "./values.js";
-import { enter, isDrawn, isWithheld, legibleBox } from "./visibility.js";
+import { enter, isDrawn, isWithheld } from "./visibility.js";
 
 /** @import {Scope} from "./visibility.js" */
 

@@ -63,7 +63,16 @@ function heldValue(element, role) {
   const stated = element.ariaValueText ?? element.ariaValueNow;
   if (stated !== null) return stated;
   const showsValue = isEditor(element) || ["textbox", "searchbox", "combobox", "spinbutton"].includes(role);
-  return showsValue && element instanceof HTMLElement ? element.innerText.replace(/\u200b/g, "").trim() : "";
+  return showsValue && element instanceof HTMLElement ? writtenIn(element) : "";
+}
+
+/**
+ * Returns an editor's text with one break between paragraphs, where innerText has two.
+ * @param {HTMLElement} editor
+ */
+function writtenIn(editor) {
+  const text = editor.innerText.replace(/\u200b/g, "").trim();
+  return editor.querySelector("p + p") ? text.replaceAll("\n\n", "\n") : text;
 }
 
 /**
@@ -89,6 +98,8 @@ export function statesOf(element) {
     readonly: element.matches("input[readonly], textarea[readonly], [aria-readonly=true]"),
     invalid: element.matches(":user-invalid, [aria-invalid=true]"),
     disabled: isDisabled(element),
+    "sorted=ascending": element.closest("[aria-sort]")?.ariaSort === "ascending",
+    "sorted=descending": element.closest("[aria-sort]")?.ariaSort === "descending",
     draggable: element.getAttribute("draggable") === "true",
   };
   const words = Object.entries(states).flatMap(([word, holds]) => (holds ? [word] : []));

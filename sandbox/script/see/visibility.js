@@ -19,11 +19,9 @@ import { closest, parentOf } from "./tree.js";
  */
 
 /** Anything narrower or lower than this many pixels shows nothing legible. */
-const LEGIBLE = 3;
+export const LEGIBLE = 3;
 /** Opacity below this shows nothing. */
-const FAINT = 0.05;
-/** Colours whose channels all differ by less than this look the same. */
-const ALIKE = 8;
+export const FAINT = 0.05;
 
 const range = document.createRange();
 
@@ -252,14 +250,15 @@ export function isVisible(element) {
 }
 
 /**
- * Returns what a person clicks to work a control: the label that is drawn for a hidden checkbox, radio button or
- * file input, and otherwise the control itself.
+ * Returns what is drawn for a control that the page hides: the label of a checkbox, radio button or file input, or
+ * the widget around a veiled field. For any other element it is the element itself.
  * @param {Element} element
  * @returns {Element}
  */
 export function faceOf(element) {
-  if (!isFaced(element) || isVisible(element)) return element;
-  return [...(element.labels ?? [])].find(isVisible) ?? element;
+  if (!element.matches("input, select, textarea") || isVisible(element)) return element;
+  const label = isFaced(element) ? [...(element.labels ?? [])].find(isVisible) : undefined;
+  return label ?? widgetAround(element) ?? element;
 }
 
 /**
@@ -272,6 +271,27 @@ export function isFaced(element) {
 }
 
 /**
+ * Widgets keep a real field for the keyboard, clipped or shrunk to nothing, inside what they draw.
+ * @param {Element} field
+ */
+function widgetAround(field) {
+  if (field.ariaHidden === "true" || !field.checkVisibility({ visibilityProperty: true })) return null;
+  let widget = null;
+  if (field instanceof HTMLTextAreaElement) widget = field.parentElement?.closest("[class*=editor i], .CodeMirror");
+  else if (isOverlaidField(field)) widget = [parentOf(field), field.parentElement?.parentElement].find((near) => near && isSnug(near) && isVisible(near));
+  return widget && isVisible(widget) ? widget : null;
+}
+
+/**
+ * Reports whether an element is no taller than one control.
+ * @param {Element} element
+ */
+export function isSnug(element) {
+  const tallestControl = 72;
+  return element !== document.body && boxOf(element).height <= tallestControl;
+}
+
+/**
  * Reports whether input cannot reach the element because it is inert or behind a modal dialog.
  * @param {Element} element
  * @param {Element | null} modal
@@ -279,85 +299,4 @@ export function isFaced(element) {
 export function isInert(element, modal) {
   const barrier = closest(element, (ancestor) => ancestor === modal || ancestor.hasAttribute("inert"));
   return barrier !== modal;
-}
-
-/**
- * Returns the box of a text node, or null if it cannot be read.
- * @param {Text} node
- * @param {Scope} scope
- */
-export function legibleBox(node, scope) {
-  if (scope.style.visibility !== "visible") return null;
-  const box = boxOf(node);
-  return box.height > LEGIBLE && showsIn(box, scope.reach) && !blendsIn(box, scope) ? box : null;
-}
-
-/**
- * @param {string} colour as a computed style gives it
- * @returns {number[] | null} red, green, blue and alpha; null for another colour space
- */
-function channels(colour) {
-  if (!colour.startsWith("rgb")) return null;
-  const [red = 0, green = 0, blue = 0, alpha = 1] = (colour.match(/[\d.]+/g) ?? []).map(Number);
-  return [red, green, blue, alpha];
-}
-
-/** @param {CSSStyleDeclaration} style */
-function paints(style) {
-  return style.backgroundImage !== "none" || channels(style.backgroundColor)?.[3] !== 0;
-}
-
-/** The nearest scope with a background, for each scope that has been asked. @type {WeakMap<Scope, Scope | null>} */
-const backdrops = new WeakMap();
-
-/**
- * @param {Scope | null} scope
- * @returns {Scope | null}
- */
-function backdropOf(scope) {
-  if (!scope) return null;
-  if (!backdrops.has(scope)) backdrops.set(scope, paints(scope.style) ? scope : backdropOf(scope.parent));
-  return backdrops.get(scope) ?? null;
-}
-
-/**
- * Reports whether text is transparent or has the colour of what is behind it. In doubt, it does not.
- * @param {DOMRect} box
- * @param {Scope} scope
- */
-function blendsIn(box, scope) {
-  const { style, element } = scope;
-  const ink = element instanceof SVGElement ? null : channels(style.webkitTextFillColor);
-  if (!ink) return false;
-  const backdrop = backdropOf(scope);
-  const outlined = () => style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0;
-  if (Number(ink[3]) < FAINT) return backdrop?.style.backgroundClip !== "text" && !outlined();
-
-  const paper = channels(backdrop?.style.backgroundColor ?? "rgb(255, 255, 255)");
-  if (paper?.[3] !== 1 || [0, 1, 2].some((i) => Math.abs(Number(ink[i]) - Number(paper[i])) >= ALIKE)) return false;
-  if (backdrop ? backdrop.style.backgroundImage !== "none" : style.colorScheme.includes("dark")) return false;
-  return !outlined() && !hasLayerBehind(box, scope, backdrop);
-}
-
-/**
- * Reports whether something other than an ancestor's background, such as a picture, may be drawn behind a box.
- * @param {DOMRect} box
- * @param {Scope} scope
- * @param {Scope | null} backdrop
- */
-function hasLayerBehind(box, scope, backdrop) {
-  const mostSiblings = 50;
-  /** @type {Element | null} */
-  let inner = null;
-  for (let at = /** @type {Scope | null} */ (scope); at && inner !== backdrop?.element; at = at.parent) {
-    const { element } = at;
-    const decorations = ["::before", "::after"].map((part) => getComputedStyle(element, part));
-    if (decorations.some((style) => style.content !== "none" && paints(style))) return true;
-    let sibling = element.firstElementChild;
-    for (let i = 0; sibling && i < mostSiblings; i++, sibling = sibling.nextElementSibling) {
-      if (sibling !== inner && sibling.localName !== "head" && inner && showsIn(box, boxOf(sibling))) return true;
-    }
-    inner = element;
-  }
-  return false;
 }

@@ -4,6 +4,7 @@ import { beyond, eachInBand, outside, piecesOf } from "./band.js";
 import { clickTarget } from "./clickable.js";
 import { controlLine } from "./controls.js";
 import { suspect } from "./hosts.js";
+import { legibleBox } from "./legibility.js";
 import { Lines } from "./lines.js";
 import { generated, nameOf } from "./names.js";
 import { idOf } from "./refs.js";
@@ -12,7 +13,7 @@ import { cellTexts, Grid } from "./rows.js";
 import { isBlock, OPAQUE, UNREAD, visibleText } from "./text.js";
 import { childrenOf, parentOf, shadowOf } from "./tree.js";
 import { valueOf } from "./values.js";
-import { distance, enter, faceOf, isDrawn, isFaced, isWithheld, legibleBox, rootScope, scopeOf, scrolledAbove } from "./visibility.js";
+import { distance, enter, faceOf, isDrawn, isFaced, isWithheld, rootScope, scopeOf, scrolledAbove } from "./visibility.js";
 
 /** @import {Band} from "./band.js" */
 /** @import {Line} from "./lines.js" */
@@ -43,7 +44,7 @@ export class Walk {
 
   #band;
   #mostElements;
-  /** @type {Grid<{text: string}>} */
+  /** @type {Grid<{text: string, id: number}>} */
   #grid = new Grid();
   /** The cells of the row being read. @type {Cell[] | null} */
   #cells = null;
@@ -107,7 +108,9 @@ export class Walk {
     const far = sized && this.#band !== EVERYWHERE ? outside(node, scope.box, parent, this.#band) : 0;
     if (far !== 0) return this.#skip(node, parent, 1, far);
     this.visited.add(node);
-    if (!scope) return;
+    if (node.matches("input, select, textarea") && !(scope && isDrawn(scope))) return this.#veiled(node, parent);
+    if (!scope) return node.firstElementChild?.role === "combobox" ? this.#veiled(node.firstElementChild, parent) : undefined;
+    if (isGutter(node)) return;
 
     const block = isBlock(scope);
     if (block) this.lines.markBlockEdge();
@@ -216,6 +219,9 @@ export class Walk {
     this.#content(scope, far);
     const name = line.name ?? "";
     if (name.length <= LONGEST_NAME) this.lines.dropRepeats(start, name + (line.details?.join() ?? ""));
+    // Of two nested elements that listen for the same click, the inner one is surer to get it.
+    const inner = this.lines.all[start];
+    if (line.id && !CONTROL_ROLES.has(role) && inner?.id && inner.name === name) this.lines.all.splice(start - 1, 1);
   }
 
   /**
@@ -227,6 +233,7 @@ export class Walk {
   #fields(scope, role) {
     const { element } = scope;
     const drawn = (/** @type {() => Omit<Line, "depth" | "far">} */ line) => (isDrawn(scope) ? line() : null);
+    if (role === "textbox" && !element.matches("input, textarea, [contenteditable]") && element.parentElement?.role === "combobox") return null;
     if (CONTROL_ROLES.has(role)) return drawn(() => controlLine(element, role, true));
     if (element.matches("iframe, frame")) return drawn(() => ({ kind: "frame", name: nameOf(element), id: idOf(element) }));
     if (element.matches("canvas, video, audio")) return drawn(() => controlLine(element, element.localName, true));
@@ -244,8 +251,7 @@ export class Walk {
     const { element, parent } = scope;
     const target = clickTarget(scope, parent !== null && this.#delegating.has(parent.element));
     if (target === "items") this.#delegating.add(element);
-    // What is inside a control is part of it, unless the control is a whole card or row.
-    return target === "itself" && !parentOf(element)?.closest("a[href], button, [role=button], [role=option], [role=checkbox], [role=switch], label");
+    return target === "itself";
   }
 
   /**
@@ -279,6 +285,17 @@ export class Walk {
   }
 
   /**
+   * Reads a field that cannot be seen itself, if a widget is drawn for it.
+   * @param {Element} field
+   * @param {Scope} parent
+   */
+  #veiled(field, parent) {
+    const face = faceOf(field);
+    if (face === field || face instanceof HTMLLabelElement && isFaced(field)) return;
+    this.lines.add({ ...controlLine(field, roleOf(field), true), far: distance(face.getBoundingClientRect(), parent) }, field);
+  }
+
+  /**
    * A label speaks through its control's name. It stands in for a control that is hidden behind it.
    * @param {Scope} scope
    * @param {HTMLElement} control
@@ -291,7 +308,7 @@ export class Walk {
     const start = this.lines.endLine();
     this.#content(scope, far);
     const name = nameOf(control, role);
-    const listed = standsIn || (control.offsetWidth > 1 && control.checkVisibility({ visibilityProperty: true }));
+    const listed = standsIn || (control.offsetWidth > 2 && control.checkVisibility({ visibilityProperty: true }));
     if (listed && name.length <= LONGEST_NAME) this.lines.dropRepeats(start, name);
   }
 
@@ -343,8 +360,8 @@ export class Walk {
     this.#cells = outer;
     const loose = this.lines.takeFrom(start);
     const texts = cellTexts(element, cells, this.#grid);
-    if (texts?.some(Boolean)) this.lines.add({ kind: "row", cells: texts, far }, element);
-    if ((this.#isClickable(scope) || element.ariaSelected === "true") && isDrawn(scope)) {
+    if (texts?.cells.some(Boolean)) this.lines.add({ kind: "row", ...texts, far }, element);
+    if (((!texts?.ids.some(Boolean) && this.#isClickable(scope)) || element.ariaSelected === "true") && isDrawn(scope)) {
       this.lines.add({ ...controlLine(element, "button", false), far }, element);
     }
     for (const line of [...cells.flatMap((cell) => cell.lines), ...loose]) {
@@ -360,17 +377,28 @@ export class Walk {
   #cell(scope, far, cells) {
     const start = this.lines.endLine();
     this.#cells = null;
-    this.#leaf(scope, "", far);
+    // Every cell of a data grid takes clicks, so its reference goes in the row, where a line for each would drown it.
+    const inRow = scope.element.role === "gridcell" && scope.style.cursor !== "pointer" && scope.element.hasAttribute("tabindex");
+    if (inRow) this.#content(scope, far);
+    else this.#leaf(scope, "", far);
     this.#cells = cells;
-    cells.push({ element: scope.element, lines: this.lines.takeFrom(start) });
+    cells.push({ element: scope.element, lines: this.lines.takeFrom(start), id: inRow ? idOf(scope.element) : 0 });
   }
+}
+
+/**
+ * Reports whether an element is the margin of line numbers beside code.
+ * @param {Element} element
+ */
+function isGutter(element) {
+  return element.ariaHidden === "true" && element.matches("[class*=gutter], [class*=line-num]");
 }
 
 /**
  * Returns a table's head, or its first row if that is made of header cells.
  * @param {Element} table
  */
-export function headerOf(table) {
+function headerOf(table) {
   if (!(table instanceof HTMLTableElement)) return null;
   const first = table.tHead ?? table.querySelector("tr");
   return first && (first === table.tHead || !first.querySelector("td")) ? first : null;
