@@ -22,15 +22,20 @@ type Place struct {
 	Frame *Frame `json:"-"`
 	// Y is how many pixels down its document it is.
 	Y int `json:"y"`
+	// Ref is that of the element with the text, if no control is near: something to hover over or to drop on.
+	Ref string `json:"-"`
 	// Lines are its outline, with secrets redacted.
 	Lines []outline.Line `json:"lines"`
 }
 
 type findings struct {
 	suspicion
-	Document string  `json:"document"`
-	Places   []Place `json:"places"`
-	More     int     `json:"more"`
+	Document string `json:"document"`
+	Places   []struct {
+		Place
+		ID int `json:"id"`
+	} `json:"places"`
+	More int `json:"more"`
 }
 
 // Find returns the first places where a person could see a text, whatever its letter case and spacing.
@@ -51,7 +56,7 @@ func (t *Tab) Find(ctx context.Context, sought string, most int) (Found, error) 
 		}
 		found.More += in.More
 		for _, place := range in.Places {
-			place.Frame = frame
+			place.Frame, place.Ref = frame, frame.publish(in.Document, outline.Line{ID: place.ID}).Ref
 			place.Lines = slices.DeleteFunc(place.Lines, func(l outline.Line) bool { return l.Kind == outline.Frame })
 			matched := says(place.Lines, sought)
 			for i, line := range place.Lines {
@@ -59,7 +64,7 @@ func (t *Tab) Find(ctx context.Context, sought string, most int) (Found, error) 
 			}
 			// A match that redaction removes would give a secret away piece by piece.
 			if !matched || says(place.Lines, sought) {
-				found.Places = append(found.Places, place)
+				found.Places = append(found.Places, place.Place)
 			}
 		}
 	}

@@ -64,10 +64,11 @@ func TestOutlineOfControls(t *testing.T) {
 			link "the terms" @e
 			first.`},
 		{"a password is never read out", `<input type=password value=hunter2 aria-label=Password><input type=password aria-label=Again>
-			<input autocomplete=current-password value=hunter2 aria-label=Revealed>`, `
+			<input autocomplete=current-password value=hunter2 aria-label=Revealed><input autocomplete=new-password value=Oslo aria-label=City>`, `
 			textbox "Password" @e value="••••••••" type=password
 			textbox "Again" @e type=password
-			textbox "Revealed" @e value="••••••••"`},
+			textbox "Revealed" @e value="••••••••"
+			textbox "City" @e value="Oslo"`},
 		{"a long select lists its first options", `<select aria-label=N></select><script>
 			for (let i = 1; i <= 300; i++) document.querySelector("select").add(new Option(i % 10))</script>`,
 			`combobox "N" @e value="1" options=[` + strings.Repeat(`"1", "2", "3", "4", "5", "6", "7", "8", "9", "0", `, 2) + `"1", "2", "3", "4", "5", and 275 more]`},
@@ -79,6 +80,12 @@ func TestOutlineOfControls(t *testing.T) {
 			Plain
 			button "trash" @e
 			button "Inline" @e`},
+		{"what opens on hover or takes a drop", `<style>.m ul{display:none} .m:hover ul{display:block}</style>
+			<div class=m><span>Products</span><ul><li><a href=/x>Kettles</a></ul></div><p id=t>Help</p><div id=z style="height:30px">Done</div>
+			<script>t.onmouseenter = z.ondrop = () => {}</script>`, `
+			button "Products" @e
+			button "Help" @e
+			button "Done" @e`},
 		{"a list that takes its items' clicks", `<ul id=l><li>One<li>Two</ul><div id=app><p>Text</p><button>Go</button></div>
 			<script>l.onclick = app.onclick = () => {}</script>`, `
 			button "One" @e

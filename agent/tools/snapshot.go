@@ -107,6 +107,9 @@ func placeText(place sandbox.Place, number int, sought string) string {
 	if place.Frame.Parent() != nil {
 		where = "a frame"
 	}
+	if place.Ref != "" {
+		where += ", in " + place.Ref
+	}
 	sought = strings.ToLower(sought)
 	match := slices.IndexFunc(place.Lines, func(l outline.Line) bool { return strings.Contains(strings.ToLower(l.Words()), sought) })
 	lines := place.Lines[max(0, match-before):]

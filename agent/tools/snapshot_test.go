@@ -82,7 +82,7 @@ func TestFind(t *testing.T) {
 	for _, want := range []string{"3 matches.", `textbox "needle field" @e`, `button "needle within" @e`, `link "framed needle" @e`} {
 		assert.Contains(t, found, want)
 	}
-	assert.Contains(t, find("it's a split phrase"), "It’s a Split phrase")
+	assert.Regexp(t, `px down the page, in @e\d+\]\nIt’s a Split phrase`, find("it's a split phrase"))
 	assert.Contains(t, find("Land 99"), `options=["Land 99", and 98 more]`)
 	found = find("word800 ")
 	assert.Contains(t, found, "word799 word800 word801")

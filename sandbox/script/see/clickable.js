@@ -1,5 +1,6 @@
 // Controls that say so only by a listener or a cursor.
 
+import { textOf } from "./names.js";
 import { CONTROLS } from "./roles.js";
 import { parentOf } from "./tree.js";
 import { boxOf, faceOf, isFaced, isSnug, showsIn } from "./visibility.js";
@@ -10,8 +11,9 @@ const CURSORS = new Set(["pointer", "grab", "move"]);
 const LISTS = new Set(["ul", "ol", "menu", "tbody", "table"]);
 const NEVER = new Set(["html", "body", "form", "main", "dialog", "iframe", "frame", "slot"]);
 
+const DRAG_AND_DROP = "[draggable=true], [aria-dropeffect], .ui-droppable, .droppable, .dropzone, .drop-zone";
 /** Whatever is inside these is part of them. */
-const WHOLE_CONTROLS = "a[href], button, [role=button], [role=option], [role=checkbox], [role=switch], [role=slider]";
+const WHOLE_CONTROLS = "a[href], button, [role=button], [role=option], [role=checkbox], [role=switch], [role=slider], .CodeMirror, .ace_editor";
 /** Fields that widgets draw from many small parts. */
 const DRAWN_FIELDS = "select, input:is([type=checkbox], [type=radio], [type=range]), [role=combobox], [role=slider]";
 
@@ -68,6 +70,19 @@ function servesControl(element, box) {
 }
 
 /**
+ * Reports whether the element is a caption over hidden controls, which a style sheet may show on hover.
+ * @param {Element} element
+ */
+function hidesMenu(element) {
+  const menu = element.lastElementChild;
+  if (!menu?.firstElementChild || menu.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
+  const first = element.querySelector(CONTROLS);
+  if (!first || first === menu || !menu.contains(first) || getComputedStyle(menu).display === "contents") return false;
+  const caption = [...element.childNodes].some((node) => node !== menu && !(node instanceof Comment) && node.textContent?.trim());
+  return caption && !menu.matches("[hidden], dialog, [role=dialog]") && isSnug(element) && textOf(element) !== "";
+}
+
+/**
  * Tells what a click on an element with no control's role is for.
  * @param {Scope} scope
  * @param {boolean} delegated whether its parent takes clicks for its items
@@ -76,7 +91,8 @@ function servesControl(element, box) {
 export function clickTarget({ element, style, box, parent }, delegated) {
   if (NEVER.has(element.localName)) return null;
   const cursor = style.cursor;
-  const invites = (CURSORS.has(cursor) && cursor !== parent?.style.cursor) || element.getAttribute("draggable") === "true";
+  const invites = (CURSORS.has(cursor) && cursor !== parent?.style.cursor) || element.matches(DRAG_AND_DROP);
+  if (hidesMenu(element)) return "itself";
   if (!invites && !delegated && !listens(element)) return null;
   if (cursor.endsWith("resize") || servesControl(element, box) || (element.ariaHidden === "true" && !invites && element.firstElementChild)) return null;
 

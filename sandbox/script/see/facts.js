@@ -67,9 +67,10 @@ export function surroundingsOf(node) {
   let around = node;
   for (let parent = parentOf(node); parent && parent !== document.documentElement && isSmall(parent); parent = parentOf(parent)) {
     around = parent;
-    const next = parent.nextElementSibling ?? parent.previousElementSibling;
+    const { localName, className, previousElementSibling, nextElementSibling } = parent;
+    const repeats = [previousElementSibling, nextElementSibling].some((other) => other?.localName === localName && other.className === className);
     const saysMore = parent.childElementCount > 1 || parent.textContent?.trim() !== node.textContent?.trim();
-    if (saysMore && next?.localName === parent.localName && next.className === parent.className) break;
+    if (saysMore && repeats) break;
   }
   return around;
 }

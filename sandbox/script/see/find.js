@@ -5,11 +5,12 @@ import { surroundingsOf } from "./facts.js";
 import { hasSuspects, suspect } from "./hosts.js";
 import { wordsOf } from "./lines.js";
 import { readingOf } from "./outline.js";
-import { documentID } from "./refs.js";
+import { documentID, idOf } from "./refs.js";
 import { CONTROLS } from "./roles.js";
 import { OPAQUE, UNREAD } from "./text.js";
 import { allRoots, parentOf } from "./tree.js";
 import { isPassword } from "./values.js";
+import { boxOf } from "./visibility.js";
 import { EVERYWHERE, Walk } from "./walk.js";
 
 /** @import {Line} from "./lines.js" */
@@ -117,7 +118,7 @@ function mayBeSeen(node) {
 export function find(text, most) {
   const exact = patternFor(text, "\\s*");
   const nodes = candidates(patternFor(text, "[\\s\\u200b]*"));
-  /** @type {{lines: Line[], y: number}[]} */
+  /** @type {{lines: Line[], id: number, y: number}[]} */
   const places = [];
   /** @type {Set<Node>} */
   const read = new Set();
@@ -142,8 +143,9 @@ export function find(text, most) {
       continue;
     }
     for (const part of parts) read.add(part);
-    const box = (node instanceof Element ? node : parentOf(node))?.getBoundingClientRect();
-    places.push({ lines, y: Math.round(Number(box?.top) + scrollY) });
+    const holder = (node instanceof Element ? node : parentOf(node)) ?? document.documentElement;
+    const id = lines.some((line) => line.id || line.ids?.length) ? 0 : idOf(holder);
+    places.push({ lines, id, y: Math.round(boxOf(node).top + scrollY) });
   }
   return { document: documentID, places, more, suspects: hasSuspects() };
 }

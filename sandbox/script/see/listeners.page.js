@@ -5,7 +5,7 @@
 (() => {
   /** @type {(target: EventTarget) => Record<string, unknown>} */
   const listenersOf = Reflect.get(globalThis, "getEventListeners");
-  const kinds = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu", "drop"];
+  const kinds = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu", "drop", "mouseenter", "mouseover"];
   addEventListener(
     "porthole-listens",
     (event) => {

@@ -31,7 +31,9 @@ export function standIn(element, text) {
 export function isPassword(element) {
   if (!(element instanceof HTMLInputElement)) return false;
   const masked = !standIns.has(element) && !["", "none"].includes(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
-  if (masked || element.type === "password" || /(current|new)-password/.test(element.autocomplete)) passwords.add(element);
+  // "new-password" is also how pages turn off autofill on any field.
+  const declared = element.autocomplete.includes("current-password") || /new-password.*(pass|pwd)/i.test(`${element.autocomplete} ${element.name} ${element.id}`);
+  if (masked || declared || element.type === "password") passwords.add(element);
   return passwords.has(element);
 }
 
@@ -62,6 +64,8 @@ function heldValue(element, role) {
   if (element instanceof HTMLMeterElement) return String(element.value);
   const stated = element.ariaValueText ?? element.ariaValueNow;
   if (stated !== null) return stated;
+  const native = role === "combobox" ? element.querySelector("select") : null;
+  if (native) return heldValue(native, role);
   const showsValue = isEditor(element) || ["textbox", "searchbox", "combobox", "spinbutton"].includes(role);
   return showsValue && element instanceof HTMLElement ? writtenIn(element) : "";
 }

@@ -242,7 +242,7 @@ export class Walk {
       return drawn(() => ({ kind: "node", role, name: nameOf(element, role), details: [["value", valueOf(element, role)]] }));
     }
     if (role === "heading") return drawn(() => ({ kind: "node", role, name: visibleText(scope) }));
-    const name = role === "img" || element instanceof SVGSVGElement ? nameOf(element, role) : "";
+    const name = (role === "img" || element instanceof SVGSVGElement) && element.ariaHidden !== "true" ? nameOf(element, role) : "";
     return name ? drawn(() => ({ kind: "node", role: "img", name })) : null;
   }
 
