@@ -1,0 +1,125 @@
+package runs
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+	"time"
+
+	"porthole/agent"
+	"porthole/sandbox/secret"
+	"porthole/stream"
+)
+
+var _ agent.Host = (*execution)(nil)
+
+// Emit implements agent.Host.
+func (e *execution) Emit(_ context.Context, event stream.Event) error {
+	if event.Type == stream.Delta {
+		e.whisper(event, e.words.next(event.Text))
+		return nil
+	}
+	e.whisper(event, e.words.flush())
+	return e.journal.emit(redacted(e.plan.vault, event))
+}
+
+// report emits an event for a caller who can do nothing about a broken log. That ends the run by itself.
+func (e *execution) report(event stream.Event) { _ = e.journal.emit(redacted(e.plan.vault, event)) }
+
+// whisper passes the model's words to whoever is reading now. Their Seq is that of the event that they follow.
+func (e *execution) whisper(from stream.Event, text string) {
+	if text == "" {
+		return
+	}
+	h := e.journal.current()
+	data, _ := json.Marshal(stream.Event{ // it holds no raw JSON, so it cannot fail
+		Type: stream.Delta, RunID: e.ref.ID, Seq: h.Seq, Time: time.Now().UTC(), Step: from.Step, URL: h.URL, Text: text,
+	})
+	e.s.store.Whisper(e.ref.key(), data)
+}
+
+// words redacts the model's words across the pieces in which they arrive.
+type words struct {
+	mu     sync.Mutex
+	stream *secret.Stream
+}
+
+func (w *words) next(piece string) string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.stream.Next(piece)
+}
+
+func (w *words) flush() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.stream.Flush()
+}
+
+// Record implements agent.Host.
+func (e *execution) Record(_ context.Context, step agent.Step) error {
+	data, err := marshal(step)
+	if err != nil {
+		return err
+	}
+	return e.journal.note(draft{step: e.plan.vault.RedactJSON(data)})
+}
+
+// Screenshot implements agent.Host.
+func (e *execution) Screenshot(wait func() ([]byte, error)) string { return e.files.screenshot(wait) }
+
+// Checkpoint implements agent.Host.
+func (e *execution) Checkpoint(ctx context.Context) (agent.Interruption, error) {
+	return e.desk.checkpoint(ctx)
+}
+
+// Ask implements agent.Host.
+func (e *execution) Ask(ctx context.Context, question string) (string, bool, error) {
+	reply, err := e.desk.ask(ctx, stream.Question{Kind: stream.Ask, Text: question})
+	if reply == nil {
+		return "", false, err
+	}
+	return reply.Text, true, nil
+}
+
+// intend returns once a write's intent is stored. A node that has lost the run fails here, and so makes no write.
+func (e *execution) intend(ctx context.Context, write stream.Write) error {
+	// A question is how an event carries a write, so this bounds it as one that awaits approval would be.
+	carrier := bounded(redacted(e.plan.vault, stream.Event{Question: &stream.Question{Action: &write}}))
+	if err := e.journal.note(draft{entry: entry{Intent: carrier.Question.Action}}); err != nil {
+		return err
+	}
+	_, err := e.journal.flush(ctx)
+	return err
+}
+
+// redacted returns a copy of an event in which nothing that a person, page or model wrote holds a secret.
+// The service's own words are left alone, so that a short secret cannot damage them.
+func redacted(vault *secret.Vault, event stream.Event) stream.Event {
+	redact := func(texts ...*string) {
+		for _, text := range texts {
+			*text = vault.Redact(*text)
+		}
+	}
+	redact(&event.URL, &event.Thoughts, &event.Title, &event.Errors)
+	if event.Call != nil {
+		event.Call = new(*event.Call)
+		redact(&event.Tool, &event.Result)
+		event.Arguments = vault.RedactJSON(event.Arguments)
+	}
+	if event.Question != nil {
+		event.Question = new(*event.Question)
+		redact(&event.Question.Text)
+	}
+	if event.Question != nil && event.Question.Action != nil {
+		write := *event.Question.Action
+		write.Arguments, write.Form = vault.RedactJSON(write.Arguments), slices.Clone(write.Form)
+		redact(&write.Description, &write.Host, &write.URL)
+		for i := range write.Form {
+			redact(&write.Form[i].Name, &write.Form[i].Value)
+		}
+		event.Question.Action = &write
+	}
+	return event
+}
