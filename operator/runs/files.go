@@ -88,6 +88,10 @@ func (f *files) screenshot(wait func() ([]byte, error)) (name string) {
 	go func() {
 		defer f.storing.Done()
 		jpeg, err := wait()
+		if err == nil && int64(len(jpeg)) > f.room(kindScreenshot) {
+			f.giveWay()
+			return
+		}
 		if err == nil {
 			err = f.put(f.e.s.life, sandbox.File{Name: name, Kind: kindScreenshot, ContentType: "image/jpeg", Body: bytes.NewReader(jpeg)})
 		}

@@ -179,7 +179,7 @@ func (s *Service) appendAtLast(ctx context.Context, r ref, e entry, after store.
 func (s *Service) insist(ctx context.Context, r ref, call func() error) error {
 	for {
 		err := call()
-		if !errors.Is(err, store.ErrUnavailable) {
+		if !errors.Is(err, store.ErrUnavailable) || s.store.Closed() {
 			return err
 		}
 		s.logFor(r).Warn().Err(err).Msg("waiting for the store")

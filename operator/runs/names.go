@@ -41,16 +41,20 @@ func (n names) claim(name string) bool {
 
 // choose returns a name that is safe as one part of a path or URL, and that no other file of the run has.
 func (n names) choose(wanted, kind string) string {
-	name := nameRecording
+	first := nameRecording
 	if kind != sandbox.KindRecording {
-		name = safeName(wanted)
+		first = safeName(wanted)
 	}
-	extension := path.Ext(name)
-	stem := strings.TrimSuffix(name, extension)
-	for i := 2; kind != sandbox.KindRecording && reservedName.MatchString(name) || !n.claim(name); i++ {
-		name = fmt.Sprintf("%s-%d%s", stem, i, extension)
+	extension := path.Ext(first)
+	for name, i := first, 2; ; i++ {
+		if kind != sandbox.KindRecording && reservedName.MatchString(name) {
+			name = "file-" + name
+		}
+		if n.claim(name) {
+			return name
+		}
+		name = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(first, extension), i, extension)
 	}
-	return name
 }
 
 func safeName(wanted string) string {
@@ -62,9 +66,6 @@ func safeName(wanted string) string {
 		return r
 	}, wanted[strings.LastIndexAny(wanted, `/\`)+1:])
 	name = cmp.Or(strings.Trim(name, ". "), "file")
-	if reservedName.MatchString(name) {
-		return "file-" + name
-	}
 	extension := path.Ext(name)
 	return text.Head(strings.TrimSuffix(name, extension), longestStem) + text.Head(extension, longestExtension)
 }

@@ -155,6 +155,9 @@ func (s *Store) Ready() error {
 	return nil
 }
 
+// Closed reports whether the connection has ended for good, so that waiting for the store is of no use.
+func (s *Store) Closed() bool { return s.conn.IsClosed() }
+
 // Close ends the connection and stops the embedded server. Closing twice is fine.
 func (s *Store) Close() {
 	if s.conn != nil {
