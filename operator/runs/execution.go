@@ -149,12 +149,15 @@ func (e *execution) prepare(p *plan) error {
 	e.plan, e.files, e.desk, e.words = p, newFiles(e), newDesk(e), &words{stream: p.vault.Stream()}
 	config := tools.Config{
 		Pool: e.s.config.Pool, Selected: p.selected, Secrets: p.vault, Files: e.files,
-		SearchURL: e.s.config.SearchURL, Vision: req.UseVision, Approve: e.desk.approve, Intend: e.intend,
+		SearchURL: e.s.config.SearchURL, Vision: req.UseVision, Intend: e.intend,
 		Browser: sandbox.Options{
 			Settings: req.Browser, Domains: p.domains, Record: *req.EnableRecording,
 			OnURL:     func(url, title string) { e.report(stream.Event{Type: stream.URL, URL: url, Title: title}) },
 			OnTrouble: func(code, message string) { e.report(stream.Failure(code, message, false)) },
 		},
+	}
+	if req.ApproveWrites != "never" || len(req.ApproveBefore) > 0 {
+		config.Approve = e.desk.approve
 	}
 	if e.kept == nil {
 		e.session = tools.NewSession(config)

@@ -109,7 +109,7 @@ func TestARunOutlastsALostConnection(t *testing.T) {
 	address := netip.MustParseAddrPort(strings.TrimPrefix(server.URL, "nats://"))
 	loopback, err := guard.New([]string{"127.0.0.1"}, "--allow-network")
 	require.NoError(t, err)
-	require.Error(t, loopback.Check(t.Context(), "127.0.0.1", address.Port()), "runs cannot reach the store")
+	require.Error(t, loopback.Check(t.Context(), "127.0.0.1", int(address.Port())), "runs cannot reach the store")
 
 	scripted, asked, release := heldModel(t, modeltest.Click("#buy"))
 	id := n.start(scripted, fields{"start_url": shop.URL, "max_steps": 2})
