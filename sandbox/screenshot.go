@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -70,6 +71,20 @@ func (t *Tab) Screenshot(ctx context.Context, options ScreenshotOptions) ([]byte
 			return nil, err
 		}
 	}
+}
+
+// Expose scrolls the element into view, where alone a panel or a cross-site frame draws it, and returns its area for a screenshot.
+func (e *Element) Expose(ctx context.Context) (Box, error) {
+	var box Box
+	if err := e.Run(ctx, "expose", &box); err != nil {
+		return Box{}, err
+	}
+	if box.Width == 0 || box.Height == 0 {
+		return Box{}, fmt.Errorf("%s is not shown, so there is nothing to picture", e)
+	}
+	offset, err := e.Frame.Offset(ctx)
+	x, y := offset.Apply(box.X, box.Y)
+	return Box{x, y, box.Width * offset.Scale, box.Height * offset.Scale}, err
 }
 
 // capture gives up if the document is replaced meanwhile, since Chromium then may never answer.

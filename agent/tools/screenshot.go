@@ -30,17 +30,11 @@ func screenshot(ctx context.Context, c *Call, a screenshotArgs) (Result, error) 
 	options, subject := sandbox.ScreenshotOptions{PNG: a.Format == "png", FullPage: a.FullPage}, "the viewport"
 	switch {
 	case c.Element != nil:
-		box := c.Element.Box
-		if box.Width == 0 || box.Height == 0 {
-			return Result{}, fmt.Errorf("%s is not shown, so there is nothing to picture", c.Element)
-		}
-		offset, err := c.Element.Frame.Offset(ctx)
+		area, err := c.Element.Expose(ctx)
 		if err != nil {
 			return Result{}, err
 		}
-		x, y := offset.Apply(box.X, box.Y)
-		options.FullPage, options.Area = false, &sandbox.Box{X: x, Y: y, Width: box.Width * offset.Scale, Height: box.Height * offset.Scale}
-		subject = c.Element.String()
+		options.Area, subject = &area, c.Element.String()
 	case a.FullPage:
 		subject = "the whole page"
 	}

@@ -1,2 +1,2 @@
 export { beginWatch, endWatch, settle } from "./watch.js";
-export { contentOrigin, hasText, isShown, nextChange, title } from "./queries.js";
+export { contentOrigin, expose, hasText, isShown, nextChange, title } from "./queries.js";

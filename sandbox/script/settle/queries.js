@@ -1,7 +1,7 @@
 // Small questions that Go asks of a document.
 
 import { EVERYTHING, roots } from "./changes.js";
-import { scripted, within } from "./turns.js";
+import { frames, scripted, within } from "./turns.js";
 
 /** Where the content of a frame's element begins, in this document's viewport, and how it is scaled. @param {HTMLElement} owner */
 export function contentOrigin(owner) {
@@ -13,6 +13,15 @@ export function contentOrigin(owner) {
     y: box.top + (owner.clientTop + parseFloat(style.paddingTop)) * scale,
     scale,
   };
+}
+
+/** Scrolls an element into view, waits until it has been drawn there, and returns its box. @param {Element} element */
+export async function expose(element) {
+  const patience = 2000;
+  element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  if (scripted()) await within(frames.next().then(() => frames.next()), patience);
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return { x, y, width, height };
 }
 
 /** @param {string} text */
