@@ -55,7 +55,11 @@ func (f *Frame) await(ctx context.Context, session *devtools.Session, reply *dev
 	settings := locked(b, b.Settings)
 	patience := max(settings.ActionTimeout.Duration(), leastPatience)
 	giveUp := time.Now().Add(settings.NavigationTimeout.Duration() + 3*patience)
-	var ping *devtools.Reply
+	// A frame that an action has already found silent has used up its patience.
+	ping := locked(b, func() *devtools.Reply { return f.stalled })
+	if ping != nil && !answered(ping) {
+		patience = leastPatience
+	}
 	for ended := false; ; {
 		select {
 		case <-reply.Done():

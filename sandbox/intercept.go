@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
@@ -38,11 +39,11 @@ func (b *Browser) onFetch(event devtools.Event) {
 	}
 }
 
-// admit judges a request before it is sent. Only those for a tab's own document are ever refused.
+// admit judges a request before it is sent. The allowed domains bear only on a tab's own document.
 func (b *Browser) admit(paused fetch.EventRequestPaused) bool {
 	tab, address := b.tabByID(target.ID(paused.FrameID)), paused.Request.URL
 	if tab == nil || paused.ResourceType != network.ResourceTypeDocument {
-		return !b.closing[paused.FrameID]
+		return !b.closing[paused.FrameID] && (paused.ResourceType != network.ResourceTypeDocument || b.nesting(paused.FrameID) <= maxNesting)
 	}
 	if err := b.options.Domains.Check(address); err != nil {
 		tab.refuse(address, err)
@@ -54,6 +55,18 @@ func (b *Browser) admit(paused fetch.EventRequestPaused) bool {
 		return false
 	}
 	return true
+}
+
+// maxNesting is how deep frames may load, which stops a page that frames itself without end.
+const maxNesting = 16
+
+func (b *Browser) nesting(id cdp.FrameID) (depth int) {
+	if tab := b.tabWith(id); tab != nil {
+		for frame := tab.frames[id]; frame.parent != nil; frame = frame.parent {
+			depth++
+		}
+	}
+	return depth
 }
 
 // refuse records that the tab may not go to an address. A pop-up that has shown nothing else is closed.

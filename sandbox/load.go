@@ -62,7 +62,7 @@ func (t *Tab) onLoad(session *devtools.Session, event devtools.Event) {
 
 func (t *Tab) onRequested(e page.EventFrameRequestedNavigation) {
 	frame := t.frames[e.FrameID]
-	if frame == nil {
+	if frame == nil || e.URL == "" {
 		return
 	}
 	switch {
@@ -111,7 +111,9 @@ func (t *Tab) onCommitted(session *devtools.Session, committed *cdp.Frame) {
 		frame.load.advance(parsing)
 	}
 	t.requests.dropFrame(frame.id, frame.load.loader)
-	t.watch.stir()
+	if t.watch.stir(); t.watch != nil {
+		t.watch.changed = true
+	}
 	if frame != t.main {
 		return
 	}

@@ -55,14 +55,12 @@ func (t *Tab) Settle(ctx context.Context, action func(context.Context) error) (E
 	if _, opened := errors.AsType[*Dialog](err); opened && !blocked || errors.Is(err, errTabClosed) {
 		err = nil
 	}
-	var changed bool
 	if err == nil {
-		changed, err = w.wait(ctx, b)
+		err = w.wait(ctx, b)
 	}
 
 	b.mu.Lock()
 	effects := w.finish(b)
-	effects.Changed = changed
 	if err == nil && t.unfrozen.After(started) {
 		err = errFrozen
 	}
@@ -73,14 +71,14 @@ func (t *Tab) Settle(ctx context.Context, action func(context.Context) error) (E
 	return effects, errors.Join(err, b.flushReports(ctx))
 }
 
-// wait returns when nothing that the action set off is left, and reports whether any document changed.
-func (w *watch) wait(ctx context.Context, b *Browser) (changed bool, err error) {
+// wait returns when nothing that the action set off is left.
+func (w *watch) wait(ctx context.Context, b *Browser) error {
 	b.mu.Lock()
 	w.acted = time.Now()
 	b.mu.Unlock()
 	for round := 0; ; round++ {
 		if err := b.while(ctx, func() time.Time { return w.busyUntil(b) }); err != nil {
-			return changed, err
+			return err
 		}
 		b.mu.Lock()
 		tabs, stirred, left := slices.Clone(w.tabs), w.stirred, time.Until(w.deadline(b.options.Settings))
@@ -91,11 +89,11 @@ func (w *watch) wait(ctx context.Context, b *Browser) (changed bool, err error) 
 
 		looks, err := w.ask(ctx, b, "settle", min(max(left, 0), scriptPatience))
 		if err != nil {
-			return changed, err
+			return err
 		}
 		b.mu.Lock()
 		for frame, look := range looks {
-			changed = changed || look.Changed
+			w.changed = w.changed || look.Changed
 			if frame.parent == nil {
 				frame.tab.title = look.Title
 			}
@@ -108,7 +106,7 @@ func (w *watch) wait(ctx context.Context, b *Browser) (changed bool, err error) 
 		again = again && (left > 0 || time.Until(w.busyUntil(b)) > 0)
 		b.mu.Unlock()
 		if !again {
-			return changed, nil
+			return nil
 		}
 	}
 }
@@ -199,6 +197,6 @@ func (w *watch) finish(b *Browser) Effects {
 	b.settled = time.Now()
 	b.wake()
 	effects := b.takeNews()
-	effects.Failure = failure
+	effects.Failure, effects.Changed = failure, w.changed
 	return effects
 }

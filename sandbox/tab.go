@@ -209,7 +209,10 @@ func (t *Tab) catchUp(session *devtools.Session, tree *page.FrameTree) {
 	}
 	if address := tree.Frame.URL; frame.document != tree.Frame.LoaderID && address != blankPage && (isWeb(address) || isLocal(address)) {
 		t.onCommitted(session, tree.Frame)
-		if frame.load.phase == parsing { // the end of its loading may have been missed too
+		// The end of its loading may have been missed too, and has been if nothing had to be fetched.
+		if frame.load.phase == parsing && isWeb(address) {
+			frame.load.advance(loading)
+		} else if frame.load.phase == parsing {
 			frame.load.advance(idle)
 		}
 	}

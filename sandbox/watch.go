@@ -40,6 +40,7 @@ type watch struct {
 	began     time.Time
 	acted     time.Time // when the action itself ended, or the latest document came or was parsed; zero until then
 	stirred   int       // counts the causes, to show whether any came during a look at the page
+	changed   bool      // whether any document has changed or been replaced
 	calls     map[string]int
 	renewing  map[string]bool // endpoints whose long poll has just been answered
 	documents []string

@@ -79,9 +79,6 @@ export async function settle(budget) {
 
 /** Something that the page is still waiting for, if there is any. @returns {Promise<unknown> | null} */
 function nextCause() {
-  if (watch.load && document.readyState === "loading") {
-    return new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
-  }
   if (frameDue()) return nextFrame();
   if (idleTurns.wanted() && watch.idleTurns++ < IDLE_TURNS) return within(idleTurns.next(), TURN);
   const { awaited, ornaments } = startedAnimations(roots(), watch.since, changes.restyled);
