@@ -1,6 +1,8 @@
 package sandbox_test
 
 import (
+	"io"
+	"net/http"
 	"runtime"
 	"testing"
 	"time"
@@ -42,13 +44,16 @@ func TestAPageThatFramesItselfComesToAnEnd(t *testing.T) {
 
 func TestDownloadsStopAtTheirNumber(t *testing.T) {
 	t.Parallel()
-	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<a download=a.txt href="data:,a">File</a>`})
-	var run listener
-	browser := sandboxtest.Browser(t, run.options(patient))
-	tab := sandboxtest.Open(t, browser, site.URL)
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Disposition", "attachment")
+		_, _ = io.WriteString(w, "file")
+	}})
+	browser := sandboxtest.Browser(t, patient)
 	for range sandbox.MaxDownloads {
-		require.Len(t, settledClick(t, tab, "a").Downloads, 1)
+		sandboxtest.Open(t, browser, site.URL)
 	}
-	assert.Contains(t, settledClick(t, tab, "a").String(), "at most 100")
+	effects, err := activeTab(t, browser).Navigate(t.Context(), site.URL)
+	require.NoError(t, err)
+	assert.Contains(t, effects.String(), "at most 100")
 	assert.Len(t, browser.Downloads(), sandbox.MaxDownloads)
 }

@@ -14,6 +14,7 @@ const (
 	jpegQuality = 70
 	// maxPictureSide bounds a picture of a whole page, in pixels.
 	maxPictureSide = 8000
+	captureRetry   = 20 * time.Millisecond
 )
 
 // ScreenshotOptions say what to picture. The zero value is the viewport, as JPEG.
@@ -55,20 +56,16 @@ func (t *Tab) Screenshot(ctx context.Context, options ScreenshotOptions) ([]byte
 			Width: min(max(area.Width, 1), maxPictureSide), Height: min(max(area.Height, 1), maxPictureSide),
 		}
 	}
-	for tries := 1; ; tries++ {
+	// No event says when a page that is being replaced can be pictured again.
+	for limit := time.Now().Add(t.browser.Settings().NavigationTimeout.Duration()); ; {
 		picture, err := t.capture(ctx, params)
-		if !errors.Is(err, ErrNavigated) || tries == maxDocuments {
+		if !errors.Is(err, ErrNavigated) || time.Now().After(limit) {
 			return picture, err
 		}
-		// A page on its way has nothing to picture.
-		limit := time.Now().Add(t.browser.Settings().NavigationTimeout.Duration())
-		if err := t.browser.while(ctx, func() time.Time {
-			if t.main.load.phase == fetching && t.life.Err() == nil {
-				return limit
-			}
-			return time.Time{}
-		}); err != nil {
-			return nil, err
+		select {
+		case <-time.After(captureRetry):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
 		}
 	}
 }

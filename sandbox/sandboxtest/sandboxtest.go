@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -106,9 +107,11 @@ type Site struct {
 func Serve(t testing.TB, pages Pages) Site {
 	t.Helper()
 	mux := http.NewServeMux()
-	server := httptest.NewServer(mux)
+	server := httptest.NewUnstartedServer(mux)
+	server.Config.BaseContext = func(net.Listener) context.Context { return t.Context() } // frees handlers that wait
+	server.Start()
 	t.Cleanup(func() {
-		server.CloseClientConnections() // frees handlers that wait for their request to end
+		server.CloseClientConnections()
 		server.Close()
 	})
 	site := Site{URL: server.URL, Other: strings.Replace(server.URL, "127.0.0.1", "localhost", 1)}
