@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,8 +66,10 @@ func (a *act) choose(ctx context.Context, e *Element, wanted []string) (string, 
 		return "", err
 	}
 	said := fmt.Sprintf("Chose %s in %s.", a.quoteAll(labels), e)
-	if err != nil {
+	if errors.Is(err, errInterrupted) {
 		return said, err
+	} else if err != nil {
+		return "", fmt.Errorf("%s was chosen, but then %w", a.quoteAll(labels), err)
 	}
 	now, err := a.closeList(ctx, e, labels)
 	switch {
@@ -84,14 +88,8 @@ func (a *act) choose(ctx context.Context, e *Element, wanted []string) (string, 
 // chooseInList clicks each wanted option, opening the widget's list whenever it is closed. It returns their labels.
 func (a *act) chooseInList(ctx context.Context, e *Element, wanted []string) (labels []string, err error) {
 	for i := 0; i < len(wanted); i++ {
-		var open bool
-		if err := e.Run(ctx, "noteOptions", &open, i > 0); err != nil {
+		if e, err = a.openList(ctx, e, i > 0); err != nil {
 			return labels, err
-		}
-		if !open {
-			if err := a.press(ctx, Spot{Element: e}, Gesture{}); err != nil {
-				return labels, err
-			}
 		}
 		var found option
 		if err := e.Frame.Run(ctx, "findOption", &found, wanted[i], false); err != nil {
@@ -103,21 +101,48 @@ func (a *act) chooseInList(ctx context.Context, e *Element, wanted []string) (la
 		if found, err = a.searchList(ctx, e, wanted[i]); err != nil {
 			return labels, err
 		}
-		if labels = append(labels, found.Label); found.Selected { // a click would take it off again
-			continue
+		if !found.Selected { // or a click would take it off again
+			err = a.clickOption(ctx, e.Frame)
 		}
-		target, err := e.Frame.Element(ctx, "optionElement")
-		if err == nil && target == nil {
-			err = a.noOption(e, wanted[i], nil)
-		}
-		if err == nil {
-			err = a.press(ctx, Spot{Element: target}, Gesture{})
+		if err == nil || errors.Is(err, errInterrupted) {
+			labels = append(labels, found.Label)
 		}
 		if err != nil {
 			return labels, err
 		}
 	}
 	return labels, nil
+}
+
+// openList brings the widget's options on show, and returns the widget. One that takes several may draw its field
+// anew for each further choice, and keep the keyboard in it.
+func (a *act) openList(ctx context.Context, e *Element, further bool) (*Element, error) {
+	var state string
+	err := e.Run(ctx, "noteOptions", &state, further)
+	if err != nil && further {
+		if successor, _ := a.tab.Focused(ctx); successor != nil && successor.Role == e.Role {
+			e = successor
+			err = e.Run(ctx, "noteOptions", &state, further)
+		}
+	}
+	if err == nil && state == "unclear" { // a click closes it, or else shows its options
+		if err = a.press(ctx, Spot{Element: e}, Gesture{}); err == nil {
+			err = e.Run(ctx, "noteOptions", &state, true)
+		}
+	}
+	if err == nil && state == "closed" {
+		err = a.press(ctx, Spot{Element: e}, Gesture{})
+	}
+	return e, err
+}
+
+// clickOption clicks the option that findOption found.
+func (a *act) clickOption(ctx context.Context, frame *Frame) error {
+	target, err := frame.Element(ctx, "optionElement")
+	if err != nil || target == nil {
+		return cmp.Or(err, ErrNoElement)
+	}
+	return a.press(ctx, Spot{Element: target}, Gesture{})
 }
 
 // An option is what findOption found.

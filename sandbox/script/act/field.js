@@ -181,7 +181,7 @@ function holds(field, value, wanted) {
   if (!isPlain(field)) {
     // An editor adds line numbers or a placeholder, and of a long document it draws only the lines in view.
     const partial = wanted.split("\n").length > 20 && gist(value) !== "";
-    return gist(value) === gist(wanted) || (changed && (partial || gist(value).includes(gist(wanted))));
+    return gist(value) === gist(wanted) || (changed && (partial || wanted.split("\n").every((line) => gist(value).includes(gist(line)))));
   }
   if (value && wanted && field.matches("[type=number], [type=range]")) return Number(value) === Number(wanted);
   const { selectionStart, selectionEnd } = /** @type {HTMLInputElement} */ (field);

@@ -17,7 +17,19 @@ const MOST_LISTED = 200;
 
 /** @typedef {{element: Element, label: string, value: string}} Option */
 
-/** The choice that is being made. @type {{widget: Element, before: Set<Element>, shown?: string, keyboard?: Element | null, opened?: boolean, option?: Element, list?: Element | null}} */
+/**
+ * @typedef {object} Choice
+ * @property {Element} widget
+ * @property {Set<Element>} before what looked like options before its list was opened
+ * @property {string} [shown] its value before
+ * @property {Element | null} [keyboard] what had the focus before
+ * @property {boolean} [opening] whether its list had to be opened
+ * @property {boolean} [closable] whether its list is one that closes
+ * @property {Element | null} [list]
+ * @property {Element} [option]
+ */
+
+/** The choice that is being made. @type {Choice} */
 let choice;
 
 /**
@@ -83,18 +95,20 @@ export function chooseNative(element, texts, needs) {
 }
 
 /**
- * Begins a choice in a widget, and reports whether its options are on show already.
+ * Begins a choice in a widget, and says whether its options are on show already. That is unclear if it claims to be
+ * open and no options are found: a list without roles is known only by appearing.
  * @param {Element} element
  * @param {boolean} further whether this is one more option of the same choice
  */
 export function noteOptions(element, further) {
-  if (further && shownOptions().length > 0) return true;
+  if (further && choice.widget.ariaExpanded !== "false" && shownOptions().length > 0) return "open";
   const widget = controlOf(element);
   choice = { widget, before: new Set(), shown: valueOf(widget, roleOf(widget)), keyboard: focused() };
-  const open = ownOptions().length > 0 || (widget.ariaExpanded === "true" && shownOptions().length > 0);
+  const open = widget.ariaExpanded === "true" ? shownOptions().length > 0 : widget.ariaExpanded !== "false" && ownOptions().length > 0;
   if (!open) choice.before = new Set(queryAll(`${OPTIONS}, ${ITEMS}`).filter(isShown));
-  choice.opened = !open || widget.ariaExpanded === "true";
-  return open;
+  choice.opening = !open;
+  choice.closable = !open || widget.ariaExpanded === "true";
+  return open ? "open" : widget.ariaExpanded === "true" ? "unclear" : "closed";
 }
 
 /** @param {Element} element */
@@ -109,7 +123,16 @@ function ownOptions() {
   const speakers = [widget, ...widget.querySelectorAll("[aria-controls], [aria-owns]"), ...(widget.parentElement?.matches("[role=combobox]") ? [widget.parentElement] : [])];
   const lists = [widget, ...speakers.flatMap((speaker) => [...referredTo(speaker, "aria-controls"), ...referredTo(speaker, "aria-owns")])];
   const options = lists.flatMap((list) => [...list.querySelectorAll(`${OPTIONS}, [role=radio], input[type=radio]`)]);
-  return [...new Set(options)].filter((option) => isShown(faceOf(option)));
+  return inSight([...new Set(options)].filter((option) => !choice.before.has(option) && isShown(faceOf(option))));
+}
+
+/**
+ * Leaves out the options of a list that is only there for screen readers. One option speaks for its siblings.
+ * @param {Element[]} options
+ */
+function inSight(options) {
+  const lists = Map.groupBy(options, parentOf).values();
+  return lists.filter((siblings) => siblings.some((option) => isVisible(faceOf(option)))).toArray().flat();
 }
 
 /** Returns the widget's own options, or else those that have appeared since the choice began. */
@@ -118,8 +141,8 @@ function shownOptions() {
   if (own.length > 0) return own;
   const fresh = (/** @type {string} */ selector) =>
     queryAll(selector).filter((item) => !choice.before.has(item) && !contains(item, choice.widget) && isShown(item));
-  const options = fresh(OPTIONS);
-  if (options.length > 0 || choice.before.size === 0 && choice.widget.ariaExpanded === "true") return options;
+  const options = inSight(fresh(OPTIONS));
+  if (options.length > 0 || !choice.opening) return options;
   const items = new Set(fresh(ITEMS).filter((item) => nameOf(item) || textOf(item)));
   return [...items].filter((item) => ![...item.querySelectorAll(ITEMS)].some((inner) => items.has(inner)));
 }
@@ -188,7 +211,7 @@ export function readChoice(labels) {
     const selected = [...widget.selectedOptions].map((each) => tidy(each.label));
     return { shown, confirmed: selected.length === labels.length && labels.every((label) => selected.includes(label)), open: false, unchanged: true };
   }
-  const open = Boolean(choice.opened) && widget.ariaExpanded !== "false" && shownOptions().length > 0;
+  const open = Boolean(choice.closable) && widget.ariaExpanded !== "false" && shownOptions().length > 0;
   // Many widgets draw their value beside the element that has the role.
   let around = widget;
   for (let parent; (parent = parentOf(around)) && boxOf(parent).height <= boxOf(widget).height + 24; ) around = parent;
