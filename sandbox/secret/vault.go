@@ -18,6 +18,13 @@ import (
 // keyMark stands where a key was. It is no placeholder: a key cannot be typed.
 const keyMark = "[redacted]"
 
+// Each secret costs the redactor memory and time, so their size and number are bounded.
+const (
+	maxSecrets    = 100
+	maxValueBytes = 8 << 10
+	maxTotalBytes = 64 << 10
+)
+
 const nameSyntax = `[\pL_][\pL\pN_.-]*`
 
 var (
@@ -43,6 +50,13 @@ type entry struct {
 // NewVault checks the secrets, whose Ref must already be replaced by what it names, and returns a Vault that hides
 // them and the keys. Its errors name the secret and never show a value.
 func NewVault(secrets map[string]Secret, keys ...string) (*Vault, error) {
+	total := 0
+	for _, s := range secrets {
+		total += len(s.Value) + len(s.TOTP)
+	}
+	if len(secrets) > maxSecrets || total > maxTotalBytes {
+		return nil, fmt.Errorf("a run takes at most %d secrets, of %d KiB in all", maxSecrets, maxTotalBytes>>10)
+	}
 	v := &Vault{entries: make(map[string]entry, len(secrets))}
 	v.redactor.Store(&redactor{})
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
@@ -67,6 +81,8 @@ func newEntry(name string, s Secret) (e entry, err error) {
 	switch {
 	case !validName.MatchString(name):
 		return e, errors.New("a name begins with a letter, and has only letters, digits, _, - and dots")
+	case len(s.Value)+len(s.TOTP) > maxValueBytes:
+		return e, fmt.Errorf("it is longer than %d KiB", maxValueBytes>>10)
 	case s.Ref != "" && s.Value == "" && s.TOTP == "":
 		return e, fmt.Errorf("the server keeps no secret named %q", text.Clip(s.Ref, 60))
 	case (s.Value == "") == (s.TOTP == ""):
@@ -97,7 +113,7 @@ func (v *Vault) Names() []string {
 // Add hides one more key from now on. It does nothing on a nil Vault.
 func (v *Vault) Add(key string) {
 	if key = strings.TrimSpace(key); v != nil && !dummyKey.MatchString(key) {
-		v.hide(keyMark, key)
+		v.hide(keyMark, text.Head(key, maxValueBytes))
 	}
 }
 

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -31,6 +32,8 @@ func TestNewVaultRefuses(t *testing.T) {
 		"keeps no secret":       {Ref: "kept", Domains: shop},
 		"base32":                {TOTP: "hunter1!", Domains: shop},
 		"otpauth":               {TOTP: "otpauth://hotp/a?secret=" + rfcSeed, Domains: shop},
+		"longer than 8 KiB":     {Value: strings.Repeat("hunter2", 2000), Domains: shop},
+		"64 KiB in all":         {Value: strings.Repeat("hunter2", 1<<20), Domains: shop},
 		"not a domain":          {Value: "hunter2", Domains: []string{"*"}},
 	} {
 		_, err := NewVault(map[string]Secret{"PW": s})
