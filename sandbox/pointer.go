@@ -95,8 +95,16 @@ func (t *Tab) Click(ctx context.Context, spot Spot, g Gesture) (string, error) {
 			return said, a.press(ctx, spot, g)
 		}
 		var native bool
-		if e.Role == "option" && e.Run(ctx, "isNativeOption", &native) == nil && native {
+		if e.Role == "option" || e.Role == "combobox" {
+			if err := e.Run(ctx, "isNativeOption", &native); err != nil {
+				return "", err
+			}
+		}
+		if native && e.Role == "option" {
 			return a.choose(ctx, e, []string{""})
+		}
+		if native {
+			said += " Its list is the browser's own, and no view shows it: use selectOption."
 		}
 		choosers := e.Frame.watchChoosers()
 		defer choosers.stop()
@@ -110,6 +118,12 @@ func (t *Tab) Click(ctx context.Context, spot Spot, g Gesture) (string, error) {
 		if slices.Contains([]string{"checkbox", "radio", "switch"}, e.Role) {
 			if now, err := e.checked(ctx); err == nil && now.State != "" {
 				return fmt.Sprintf("%s It is now %s.", said, now.State), nil
+			}
+		}
+		if a.effects.Quiet() && slices.Contains([]string{"textbox", "searchbox", "spinbutton"}, e.Role) {
+			if now, err := t.Focused(ctx); err == nil && now != nil && now.Ref == e.Ref {
+				a.proved()
+				said += " It has the keyboard."
 			}
 		}
 		return said, nil

@@ -139,6 +139,7 @@ func TestSelectOption(t *testing.T) {
 		{name: "options that load on focus", value: "B", want: "B",
 			html: `<select id=it onfocus="setTimeout(() => add(new Option('B')), 30)" onchange="log.push(value)"><option>A</select>`},
 		{name: "unseen, over a drawn one", html: `<div style="width:90px;background:#ccc">Land<select id=it style="opacity:0"` + options + `</div>`, value: "Norway", want: "no"},
+		{name: "hidden behind a widget", html: `<select id=it hidden` + options + `<span role=combobox>Land</span>`, value: "Norway", want: "no"},
 		{name: "radio buttons", html: `<fieldset id=it onchange="log.push(event.target.value)"><label><input type=radio value=t>Tea</label></fieldset>`, value: "Tea", want: "t"},
 		{name: "ARIA, by label", html: combobox, value: "tea", says: `"Tea"`, want: "Tea"},
 		{name: "ARIA, by value", html: combobox, value: "M", want: "Milk"},
@@ -190,6 +191,9 @@ func TestSecretsAreTypedAndNeverShown(t *testing.T) {
 	s.act("fill", "#it", "1234567812345678")
 	assert.NotEqual(t, picture, s.Picture())
 	assert.Contains(t, s.Page(), "1234 5678")
+
+	s.show(`<iframe src="` + s.address("localhost", digitBoxes) + `"></iframe>`)
+	assert.Contains(t, s.act("fill", "#it", "2468"), "2468")
 
 	s.show(digitBoxes)
 	s.act("fill", "#it", "{{PIN}}")

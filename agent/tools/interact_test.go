@@ -127,6 +127,7 @@ func TestClick(t *testing.T) {
 		{name: "with a key held", html: `<p id=it onclick="log.push(event.shiftKey)">Row</p>`, action: "click", value: "Shift", want: "true"},
 		{name: "by touch", html: `<button id=it ontouchstart="log.push('touch')" onclick="log.push('click')">Go</button>`, action: "tap", want: "touch,click"},
 		{name: "an option of a select", html: `<select onchange="log.push(value)"><option>A<option id=it>B</select>`, action: "click", want: "B"},
+		{name: "a text field", html: `<input id=it>`, action: "click", says: "has the keyboard"},
 		{name: "a file input", html: `<input type=file id=it>`, action: "click", says: "browser-attach"},
 	})
 }
@@ -212,6 +213,17 @@ func TestDrag(t *testing.T) {
 		{name: "a native slider", html: `<input id=it type=range>`, action: "drag", value: "+300,0", judge: "it.value", want: "100"},
 		{name: "to nowhere", html: card, action: "drag", value: "#bin", fails: "#bin"},
 	})
+}
+
+func TestABrowsersOwnPickerIsInNobodysWay(t *testing.T) {
+	s := newStage(t)
+	s.show(`<select id=size><option>S<option>L</select><input id=colour type=color><input id=who><br>` + button)
+	assert.Contains(t, s.act("click", "#size"), "selectOption")
+	s.act("selectOption", "#size", "L")
+	s.act("fill", "#who", "Kim")
+	s.act("click", "#colour")
+	s.act("click", "#it")
+	assert.Equal(t, "L,Kim,true", s.Eval("[size.value, who.value, log]"))
 }
 
 func TestHoverMenu(t *testing.T) {

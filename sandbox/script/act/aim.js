@@ -111,9 +111,8 @@ export function surfaceOf(element) {
   const face = scripted && !isVisible(element) && isVisible(parent) ? parent : faceOf(element);
   if (isVisible(face)) return face;
   const veiled = element.checkVisibility({ visibilityProperty: true });
-  if (element instanceof HTMLSelectElement && element.nextElementSibling?.querySelector("[role=combobox], input")) {
-    return isVisible(element.nextElementSibling) ? element.nextElementSibling : null;
-  }
+  const next = element.nextElementSibling;
+  if (element instanceof HTMLSelectElement && next?.matches("[role=combobox], :has([role=combobox])")) return isVisible(next) ? next : null;
   if (veiled && element instanceof HTMLTextAreaElement) return editorAround(element);
   const drawnByParent = isFaced(element) || (veiled && element.matches("select, [type=range], [role=combobox]"));
   const control = drawnByParent ? closest(parent, (ancestor) => boxOf(ancestor).height >= 4) : null;
