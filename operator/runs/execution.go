@@ -128,7 +128,7 @@ func (e *execution) work(p *plan, st story) (result agent.Result, keep time.Dura
 	}
 	e.files.close()
 	vault := e.plan.vault
-	result.Answer, result.Error, result.Output = vault.Redact(result.Answer), vault.Redact(result.Error), vault.RedactJSON(result.Output)
+	result.Answer, result.Error, result.Output = vault.Redact(result.Answer), vault.Redact(result.Error), redactJSON(vault, result.Output)
 	return result, keep
 }
 

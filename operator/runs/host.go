@@ -63,7 +63,7 @@ func (e *execution) Record(_ context.Context, step agent.Step) error {
 	if err != nil {
 		return err
 	}
-	return e.journal.note(draft{step: e.plan.vault.RedactJSON(data)})
+	return e.journal.note(draft{step: redactJSON(e.plan.vault, data)})
 }
 
 // Screenshot implements agent.Host.
@@ -106,7 +106,7 @@ func redacted(vault *secret.Vault, event stream.Event) stream.Event {
 	if event.Call != nil {
 		event.Call = new(*event.Call)
 		redact(&event.Tool, &event.Result)
-		event.Arguments = vault.RedactJSON(event.Arguments)
+		event.Arguments = redactJSON(vault, event.Arguments)
 	}
 	if event.Question != nil {
 		event.Question = new(*event.Question)
@@ -114,7 +114,7 @@ func redacted(vault *secret.Vault, event stream.Event) stream.Event {
 	}
 	if event.Question != nil && event.Question.Action != nil {
 		write := *event.Question.Action
-		write.Arguments, write.Form = vault.RedactJSON(write.Arguments), slices.Clone(write.Form)
+		write.Arguments, write.Form = redactJSON(vault, write.Arguments), slices.Clone(write.Form)
 		redact(&write.Description, &write.Host, &write.URL)
 		for i := range write.Form {
 			redact(&write.Form[i].Name, &write.Form[i].Value)
@@ -122,4 +122,12 @@ func redacted(vault *secret.Vault, event stream.Event) stream.Event {
 		event.Question.Action = &write
 	}
 	return event
+}
+
+// redactJSON leaves a missing value missing.
+func redactJSON(vault *secret.Vault, data []byte) json.RawMessage {
+	if len(data) == 0 {
+		return nil
+	}
+	return vault.RedactJSON(data)
 }

@@ -2,7 +2,6 @@ package runs
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -49,11 +48,16 @@ func (s *Service) start(ctx context.Context, tenant string, req *request.Request
 	if err := s.store.Ready(); err != nil {
 		return Run{}, err
 	}
-	run, err := a.admit(ctx)
-	if errors.Is(err, store.ErrConflict) { // another node was given the same key at the same moment
-		return a.attach(ctx)
+	for {
+		run, err := a.admit(ctx)
+		if !errors.Is(err, store.ErrConflict) || a.idempotency == "" {
+			return run, err
+		}
+		// Another node was given the same key at the same moment.
+		if run, err := a.attach(ctx); !errors.Is(err, store.ErrNotFound) {
+			return run, err
+		}
 	}
-	return run, err
 }
 
 // admission is one request on its way into the store.
@@ -128,7 +132,7 @@ func (a *admission) record(ctx context.Context, node string, more ...func(contex
 	vault := a.plan.vault
 	header := &header{
 		Created: time.Now().UTC(), Task: vault.Redact(req.Task), Model: a.plan.model.Info().String(),
-		Metadata: vault.RedactJSON(json.RawMessage(req.Metadata)), WorkspaceID: req.WorkspaceID, ThreadID: req.ThreadID,
+		Metadata: redactJSON(vault, req.Metadata), WorkspaceID: req.WorkspaceID, ThreadID: req.ThreadID,
 		Webhook: req.WebhookURL != "", Idempotency: a.idempotency,
 	}
 	if node == "" {
