@@ -40,6 +40,9 @@ func (c *Client) suggest(ctx context.Context) string {
 func (c *Client) list(ctx context.Context, path string) (ids []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
+	if c.Wire == Messages {
+		return c.anthropicModels(ctx)
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL+path, nil)
 	if err != nil {
 		return nil, err

@@ -6,12 +6,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	mathrand "math/rand/v2"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"porthole/internal/text"
@@ -26,18 +27,20 @@ const (
 	longestWait = 2 * time.Minute
 )
 
-// Client is a Model at one endpoint, for one run.
+// Client is a Model at one endpoint, for one run, which makes one call at a time.
 type Client struct {
 	endpoint
 	catalog *Catalog
 	http    *http.Client
 	vault   *secret.Vault
-	// blind says that the endpoint has refused this run's pictures.
-	blind atomic.Bool
+	// own holds the habits that last for this run alone: see ownHabits.
+	own habits
+	// notBefore is when the endpoint may be tried again. It outlasts a call that is interrupted.
+	notBefore time.Time
 }
 
 func (c *Catalog) client(e endpoint) *Client {
-	client := &Client{endpoint: e, catalog: c, http: c.trusted}
+	client := &Client{endpoint: e, catalog: c, http: c.trusted, own: habits{}}
 	if e.named {
 		client.http = c.guarded
 	}
@@ -56,7 +59,7 @@ func (c *Client) Info() Info {
 // Complete implements Model.
 func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 	habits := c.catalog.lessons.recall(c.endpoint)
-	habits[noPictures] = c.blind.Load()
+	maps.Copy(habits, c.own)
 	hasPictures := slices.ContainsFunc(request.Messages, func(m Message) bool { return len(m.Images) > 0 })
 	if request.OnText == nil {
 		request.OnText = func(string) {}
@@ -67,6 +70,11 @@ func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 
 	var total Reply
 	for retries, learning := 0, false; ; {
+		select {
+		case <-time.After(time.Until(c.notBefore)):
+		case <-ctx.Done():
+			return total, context.Cause(ctx)
+		}
 		reply, err := c.attempt(ctx, c.adapt(request, habits), habits)
 		total.Usage.Add(reply.Usage)
 		if err == nil {
@@ -83,7 +91,7 @@ func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 
 		problem := c.explain(err)
 		refusal, _ := errors.AsType[*failure](err)
-		if refusal != nil && (problem.Kind == Rejected || problem.Kind == UnknownModel) && habits.adopt(refusal.body, hasPictures) {
+		if refusal != nil && refusal.blamesRequest() && habits.adopt(refusal.body, hasPictures) {
 			learning = true
 			continue
 		}
@@ -98,11 +106,7 @@ func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 			return total, problem
 		}
 		request.OnTrouble(&Error{Unavailable, fmt.Sprintf("%s; trying again in %s", problem, wait.Round(100*time.Millisecond))})
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return total, context.Cause(ctx)
-		}
+		c.notBefore = time.Now().Add(wait)
 	}
 }
 
@@ -119,10 +123,14 @@ func (h habits) adopt(refusal string, hasPictures bool) bool {
 
 // learn keeps the habits that made a call succeed.
 func (c *Client) learn(habits habits, request Request) {
-	c.catalog.lessons.keep(c.endpoint, habits)
-	if habits[noPictures] && !c.blind.Swap(true) {
+	if habits[noPictures] && !c.own[noPictures] {
 		request.OnTrouble(&Error{NoVision, c.endpoint.String() + " takes no pictures, so the run goes on without vision"})
 	}
+	for _, habit := range ownHabits {
+		c.own[habit] = habits[habit]
+		delete(habits, habit)
+	}
+	c.catalog.lessons.keep(c.endpoint, habits)
 }
 
 // adapt returns the request with only what this endpoint takes: its own reasoning, and pictures if it can see.
@@ -144,8 +152,12 @@ func (c *Client) adapt(request Request, habits habits) Request {
 	return request
 }
 
+// needsResponses matches OpenAI's models that take tools, or reason while they have tools, only by Responses.
+// It saves one refused request: any other model that needs it is found out by its refusal.
+var needsResponses = regexp.MustCompile(`^gpt-(5\.[6-9]|[6-9])`)
+
 func (c *Client) wire(habits habits) Wire {
-	if c.Wire == Chat && habits[useResponses] {
+	if c.Wire == Chat && (habits[useResponses] || c.newCap && needsResponses.MatchString(c.model)) {
 		return Responses
 	}
 	return c.Wire
@@ -158,6 +170,10 @@ func (c *Client) sender(habits habits) string {
 
 func (c *Client) attempt(ctx context.Context, request Request, habits habits) (reply Reply, err error) {
 	switch c.wire(habits) {
+	case Messages:
+		reply, err = c.messages(ctx, request, habits)
+	case Responses:
+		reply, err = c.responses(ctx, request, habits)
 	default:
 		reply, err = c.chat(ctx, request, habits)
 	}

@@ -3,6 +3,7 @@ package model
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,10 +42,10 @@ func (e exchange) Do(request *http.Request) (*http.Response, error) {
 	response, err := e.client.Do(request.WithContext(ctx))
 	if err != nil {
 		silence.Stop()
-		cancel(nil)
-		return nil, err
+		defer cancel(nil)
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	body := &watchedBody{ReadCloser: http.MaxBytesReader(nil, response.Body, longestReply), silence: silence, cancel: cancel}
+	body := &watchedBody{ReadCloser: http.MaxBytesReader(nil, response.Body, longestReply), ctx: ctx, cancel: cancel, silence: silence}
 	response.Body = body
 	if response.StatusCode != http.StatusOK {
 		defer body.Close()
@@ -86,13 +87,18 @@ func setMembers(request *http.Request, members map[string]any) error {
 
 type watchedBody struct {
 	io.ReadCloser
-	silence *time.Timer
+	ctx     context.Context
 	cancel  context.CancelCauseFunc
+	silence *time.Timer
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
 	b.silence.Reset(silenceLimit)
-	return b.ReadCloser.Read(p)
+	n, err := b.ReadCloser.Read(p)
+	if err != nil {
+		err = cmp.Or(context.Cause(b.ctx), err)
+	}
+	return n, err
 }
 
 // Close reads the little that follows a stream's last event, so that the connection can serve the next turn.

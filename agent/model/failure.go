@@ -95,6 +95,12 @@ func (f *failure) kind() ErrorKind {
 	}
 }
 
+// blamesRequest reports whether another form of the request might be taken. Local servers refuse with 500.
+func (f *failure) blamesRequest() bool {
+	kind := f.kind()
+	return kind == Rejected || kind == UnknownModel || kind == Unavailable && f.status == http.StatusInternalServerError
+}
+
 // retryAfter reads the header's seconds or date.
 func retryAfter(header http.Header) *time.Duration {
 	value := header.Get("Retry-After")

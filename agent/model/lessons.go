@@ -20,11 +20,13 @@ const (
 	bridgeTools     habit = "an assistant message between tool and user"
 	useResponses    habit = "the Responses API"
 	noPictures      habit = "pictures"
-	// noThinking lasts for one call: the signatures of that conversation no longer hold.
-	noThinking habit = "thinking blocks are left out"
+	noThinking      habit = "thinking blocks are left out"
 )
 
 type habits map[habit]bool
+
+// ownHabits may be the fault of one conversation, so they must not change other callers' runs.
+var ownHabits = []habit{noPictures, noThinking}
 
 // refusals maps what an endpoint says to the habit that avoids it. The first match that is new is tried.
 var refusals = []struct {
@@ -65,10 +67,6 @@ func (l *lessons) recall(e endpoint) habits {
 
 // keep remembers the habits with which a call succeeded.
 func (l *lessons) keep(e endpoint, learnt habits) {
-	learnt = maps.Clone(learnt)
-	// These two may have been the fault of one conversation, which must not change other callers' runs.
-	delete(learnt, noThinking)
-	delete(learnt, noPictures)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.known == nil || len(l.known) >= mostLessons {

@@ -1,0 +1,125 @@
+package model_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"porthole/agent/model"
+)
+
+var plain = chatVendor("zai/glm", dialect{usage: plainUsage})
+
+func replying(status int, contentType, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentType)
+		w.Header().Set("Retry-After", "0")
+		w.WriteHeader(status)
+		fmt.Fprint(w, body)
+	}
+}
+
+func TestRefusalsAreSortedAndExplained(t *testing.T) {
+	for _, c := range []struct {
+		status int
+		body   string
+		kind   model.ErrorKind
+		says   string
+	}{
+		{400, `[{"error":{"code":400,"message":"Please pass a valid API key"}}]`, model.BadKey, "Please pass a valid API key"},
+		{400, `{"code":"x","error":"Incorrect API key provided: ` + key + `"}`, model.BadKey, "Incorrect API key provided"},
+		{402, `{"error":{"message":"Insufficient Balance"}}`, model.NoCredit, "Insufficient Balance"},
+		{429, `{"error":{"message":"Top up","code":"insufficient_quota"}}`, model.NoCredit, "Top up"},
+		{429, `{"error":{"code":"1113","message":"Recharge"}}`, model.NoCredit, "Recharge"},
+		{400, `{"error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}`, model.Overflow, "too long"},
+		{400, `{"error":{"message":"This model's maximum context length is 8; lower max_tokens"}}`, model.Overflow, "maximum context"},
+		{400, `{"error":{"message":"library/gemma does not support tools"}}`, model.Rejected, "does not support tools"},
+		{422, `{"object":"error","message":{"detail":[{"msg":"Field required"}]}}`, model.Rejected, "Field required"},
+		{400, `data:{"error":{"message":"Param Incorrect","param":"text is not set"}}`, model.Rejected, "Param Incorrect: text is not set"},
+		{429, `{"error":{"message":"Rate limit for the vision model"}}`, model.Unavailable, "Rate limit"},
+		{502, "<html>\nBad gateway</html>", model.Unavailable, "Bad gateway"},
+	} {
+		d := serve(t, plain, replying(c.status, "application/json", c.body))
+		_, err := d.client.Complete(t.Context(), question())
+		assert.Equal(t, c.kind, kindOf(t, err), c.body)
+		assert.ErrorContains(t, err, c.says)
+		assert.Equal(t, c.kind == model.Unavailable, len(d.requests) > 1, "only what may pass is retried: %s", c.body)
+	}
+}
+
+func TestOddButWholeReplies(t *testing.T) {
+	for name, handler := range map[string]http.HandlerFunc{
+		"not streamed": replying(200, "application/json", `{"choices": [{"finish_reason": "tool_calls",
+			"message": {"content": "Hi", "tool_calls": [{"function": {"name": "look", "arguments": {"at":"a"}}}, {"function": {"name": "look", "arguments": "{}"}}]}}]}`),
+		"one index for all, thinking among the words, CRLF and no last line break": replying(200, "text/event-stream", strings.Join([]string{
+			`data:{"choices":[{"delta":{"content":"<think>Hm</think>Hi","tool_calls":[{"index":0,"id":"a","function":{"name":"look","arguments":"{\"at\":"}}]}}]}`,
+			`data:{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":"\"a\"}"}}]}}]}`,
+			`data:{"choices":[{"delta":{"tool_calls":[{"index":0,"id":"b","function":{"name":"look","arguments":"{}"}}]},"finish_reason":"stop"}]}`,
+		}, "\r\n\r\n")),
+	} {
+		reply, err := serve(t, plain, handler).client.Complete(t.Context(), question())
+		require.NoError(t, err, name)
+		require.Len(t, reply.Message.Calls, 2, name)
+		assert.Equal(t, []string{"Hi", `{"at":"a"}`, "{}"}, []string{reply.Message.Text, reply.Message.Calls[0].Arguments, reply.Message.Calls[1].Arguments}, name)
+	}
+}
+
+func TestATemperatureOfZeroIsSent(t *testing.T) {
+	d := serve(t, plain, calling)
+	_, err := d.client.Complete(t.Context(), question())
+	require.NoError(t, err)
+	assert.Equal(t, 0.0, d.requests[0]["temperature"])
+}
+
+func TestANewModelThatNeedsResponsesIsFoundOut(t *testing.T) {
+	d := serve(t, vendor{"openai/not-yet-released", "/responses", responsesRefuses, responsesWrites}, calling)
+	for range 2 {
+		_, err := d.client.Complete(t.Context(), question())
+		require.NoError(t, err)
+	}
+	assert.Len(t, d.refusals, 2, "the wire format and the temperature, once each")
+}
+
+func TestATextOnlyModelSaysSoOnceAndGoesOn(t *testing.T) {
+	textOnly := plain
+	textOnly.refuses = func(request object) string {
+		return unless(!strings.Contains(asText(request), "image_url"), "unknown variant `image_url`, expected `text`")
+	}
+	d := serve(t, textOnly, calling)
+	request := answered(question(), model.Reply{Message: model.Message{Role: model.Assistant, Calls: []model.Call{{ID: "call00000", Name: "look"}}}})
+	var troubles []model.ErrorKind
+	request.OnTrouble = func(trouble *model.Error) { troubles = append(troubles, trouble.Kind) }
+	for range 2 {
+		_, err := d.client.Complete(t.Context(), request)
+		require.NoError(t, err)
+	}
+	assert.Equal(t, []model.ErrorKind{model.NoVision}, troubles)
+	assert.Len(t, d.refusals, 1)
+}
+
+func TestRetryAfterIsHonoured(t *testing.T) {
+	limited := func(seconds string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", seconds)
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	}
+	d := serve(t, plain, limited("100"))
+	ctx, cancel := context.WithCancel(t.Context())
+	request := question()
+	request.OnTrouble = func(trouble *model.Error) {
+		assert.ErrorContains(t, trouble, "trying again in 1m40s")
+		cancel()
+	}
+	_, err := d.client.Complete(ctx, request)
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Len(t, d.requests, 1)
+
+	_, err = serve(t, plain, limited("3600")).client.Complete(t.Context(), question())
+	assert.Equal(t, model.Unavailable, kindOf(t, err), "an hour is not waited for")
+}

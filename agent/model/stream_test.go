@@ -1,0 +1,70 @@
+package model
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// canned answers every request with a stream, and no network.
+type canned func(*http.Request) io.Reader
+
+func (c canned) RoundTrip(request *http.Request) (*http.Response, error) {
+	header := http.Header{"Content-Type": {"text/event-stream"}}
+	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(c(request)), Request: request}, nil
+}
+
+func cannedClient(wire Wire, body canned) *Client {
+	catalog := &Catalog{trusted: &http.Client{Transport: body}}
+	return catalog.client(endpoint{Provider: Provider{Name: "test", URL: "http://127.0.0.1", Wire: wire}, model: "m", key: "k"})
+}
+
+type silent struct{ request *http.Request }
+
+func (s silent) Read([]byte) (int, error) {
+	<-s.request.Context().Done()
+	return 0, s.request.Context().Err()
+}
+
+func TestAStalledStreamIsGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		client := cannedClient(Chat, func(request *http.Request) io.Reader { return silent{request} })
+		_, err := client.Complete(t.Context(), Request{})
+		assert.ErrorContains(t, err, "went silent")
+		assert.Greater(t, time.Since(began), (mostRetries+1)*silenceLimit, "each attempt waits, and then backs off")
+	})
+}
+
+// Whatever an endpoint streams, a reply that is taken can be sent back.
+func FuzzStreams(f *testing.F) {
+	for _, seed := range []string{
+		`data: {"choices":[{"delta":{"content":[{"thinking":[{"text":"a"}]}],"tool_calls":[{"function":{"arguments":"{"}}]},"finish_reason":"stop"}]}`,
+		`data: {"choices":[{"delta":{"reasoning_details":[null,{"type":"reasoning.text"},{"type":"reasoning.text","text":1}]},"finish_reason":"stop"}]}`,
+		`data: {"type":"response.completed","response":{"output":[{"type":"reasoning"},{"type":"function_call"}]}}`,
+		"event: content_block_delta\ndata: {\"type\":\"content_block_delta\",\"index\":3,\"delta\":{\"type\":\"text_delta\"}}\n\n",
+		": comment\n\ndata: {\"error\":null}\n\ndata: [DONE]\n\n",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		for _, wire := range []Wire{Chat, Responses, Messages} {
+			client := cannedClient(wire, func(*http.Request) io.Reader { return strings.NewReader(body) })
+			reply, err := client.attempt(t.Context(), Request{OnText: func(string) {}}, habits{})
+			if err != nil {
+				require.NotEmpty(t, client.explain(err).Kind)
+				continue
+			}
+			history := []Message{withCallIDs(reply.Message)}
+			_, err = json.Marshal([]any{client.chatMessages(Request{Messages: history}, habits{}), responsesInput(history), anthropicMessages(history)})
+			require.NoError(t, err)
+		}
+	})
+}
