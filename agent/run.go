@@ -115,7 +115,7 @@ func (r *run) begin(ctx context.Context) error {
 		if _, err := r.Session.Browser(both); err != nil {
 			return err
 		}
-		if r.task.StartURL == "" && r.Config.History == nil {
+		if r.task.StartURL == "" && r.History == nil {
 			message.Text += "\n" + noPageNotice
 			return nil
 		}

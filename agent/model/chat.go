@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
@@ -155,9 +156,7 @@ func (c *Client) chatAssistant(message Message, habits habits) object {
 	if (c.reasoning || habits[fillReasoning]) && !habits[noReasoning] {
 		converted["reasoning_content"] = " "
 	}
-	for name, value := range reasoning.Members {
-		converted[name] = value
-	}
+	maps.Copy(converted, reasoning.Members)
 	var calls []object
 	for i, call := range message.Calls {
 		calls = append(calls, object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": string(call.object())}})

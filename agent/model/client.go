@@ -124,7 +124,7 @@ func (h habits) adopt(refusal string, hasPictures bool) bool {
 // learn keeps the habits that made a call succeed.
 func (c *Client) learn(habits habits, request Request) {
 	if habits[noPictures] && !c.own[noPictures] {
-		request.OnTrouble(&Error{NoVision, c.endpoint.String() + " takes no pictures, so the run goes on without vision"})
+		request.OnTrouble(&Error{NoVision, c.String() + " takes no pictures, so the run goes on without vision"})
 	}
 	for _, habit := range ownHabits {
 		c.own[habit] = habits[habit]
@@ -199,7 +199,7 @@ func (c *Client) explain(err error) *Error {
 		kind = Rejected
 	}
 	preface := map[ErrorKind]string{BadKey: "the key was refused: ", NoCredit: "the account has no credit: "}[kind]
-	return &Error{kind, c.endpoint.String() + ": " + preface + text.Clip(c.vault.Redact(err.Error()), 1000)}
+	return &Error{kind, c.String() + ": " + preface + text.Clip(c.vault.Redact(err.Error()), 1000)}
 }
 
 // withCallIDs gives each call that lacks one an id that every provider takes: nine letters and digits.

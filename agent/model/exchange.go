@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -70,9 +71,7 @@ func setMembers(request *http.Request, members map[string]any) error {
 	if err := json.NewDecoder(request.Body).Decode(&object); err != nil {
 		return err
 	}
-	for name, value := range members {
-		object[name] = value
-	}
+	maps.Copy(object, members)
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)

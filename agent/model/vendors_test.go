@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -142,9 +143,7 @@ func chatVendor(model string, d dialect) vendor {
 
 func usage(extra object) object {
 	all := object{"prompt_tokens": 100, "completion_tokens": 20}
-	for name, value := range extra {
-		all[name] = value
-	}
+	maps.Copy(all, extra)
 	return all
 }
 

@@ -85,7 +85,8 @@ func (t Turn) Line(text string) string {
 // Ref returns the reference of a control such as `button "Pay"`, from the newest view that has it, or "".
 func (t Turn) Ref(control string) string {
 	for _, line := range t.lines(control) {
-		if ref := refPattern.FindString(line[strings.Index(line, control):]); ref != "" {
+		before, _, _ := strings.Cut(line, control)
+		if ref := refPattern.FindString(line[len(before):]); ref != "" {
 			return ref
 		}
 	}
