@@ -61,6 +61,10 @@ func (r *Request) withoutCredentials() (bare Request, fields []string) {
 	if auth := r.Browser.HTTPAuth; auth != nil {
 		bare.Browser.HTTPAuth, fields = &sandbox.HTTPAuth{Origin: auth.Origin}, append(fields, "browser.http_auth")
 	}
+	if r.CopilotModel != nil && len(r.CopilotModel.Copilot.ModelProvider.Credentials) > 0 {
+		bare.CopilotModel, fields = new(*r.CopilotModel), append(fields, "copilotModel")
+		bare.CopilotModel.Copilot.ModelProvider.Credentials = nil
+	}
 	bare.Secrets = maps.Clone(r.Secrets)
 	for name, s := range bare.Secrets {
 		erase("secrets", &s.Value)

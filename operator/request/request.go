@@ -6,6 +6,7 @@
 package request
 
 import (
+	"porthole/agent/model"
 	"porthole/internal/loose"
 	"porthole/sandbox"
 	"porthole/sandbox/secret"
@@ -17,11 +18,12 @@ type Request struct {
 	Task         string `json:"task" alias:"prompt" jsonschema:"What to do, in plain words. Also accepted as prompt"`
 	Restrictions string `json:"restrictions,omitzero" jsonschema:"Standing rules, put ahead of the task"`
 
-	Model         string   `json:"model,omitzero" jsonschema:"provider/name or gateway/vendor/name; custom/name needs base_url. By default the server's"`
-	APIKey        string   `json:"api_key,omitzero" jsonschema:"The key for the model's provider"`
-	BaseURL       string   `json:"base_url,omitzero" jsonschema:"Where a custom/ model is served: public https, or within --allow-network"`
-	FallbackModel string   `json:"fallback_model,omitzero" jsonschema:"Takes over when the model stays unavailable. Of the same provider, or one that the server's keys may serve"`
-	Temperature   *float64 `json:"llm_temperature,omitzero" default:"0.5" min:"0" max:"2" jsonschema:"Sampling temperature. Left out for models that refuse it"`
+	Model         string         `json:"model,omitzero" jsonschema:"provider/name or gateway/vendor/name; custom/name needs base_url. By default the server's"`
+	APIKey        string         `json:"api_key,omitzero" jsonschema:"The key for the model's provider"`
+	BaseURL       string         `json:"base_url,omitzero" jsonschema:"Where a custom/ model is served: public https, or within --allow-network"`
+	CopilotModel  *model.Copilot `json:"copilotModel,omitzero" jsonschema:"Xpert AI's form of model, api_key and base_url"`
+	FallbackModel string         `json:"fallback_model,omitzero" jsonschema:"Takes over when the model stays unavailable. Of the same provider, or one that the server's keys may serve"`
+	Temperature   *float64       `json:"llm_temperature,omitzero" default:"0.5" min:"0" max:"2" jsonschema:"Sampling temperature. Left out for models that refuse it"`
 
 	MaxSteps       int           `json:"max_steps,omitzero" default:"100" min:"1" max:"500" jsonschema:"Model turns. A turn can call several tools"`
 	Timeout        loose.Seconds `json:"timeout,omitzero" default:"600" min:"5" max:"86400" jsonschema:"Seconds of work, or a duration such as 10m. Time queued, paused or waiting for a person does not count"`

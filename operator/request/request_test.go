@@ -169,6 +169,7 @@ func TestAQueryTakesNoCredentials(t *testing.T) {
 		"secrets":        `{"A": {"value": "hunter22", "domains": "a.com"}}`,
 		"browser.proxy":  "kim:hunter22@a.com:3128",
 		"browser":        `{"http_auth": {"origin": "https://a.com", "username": "kim", "password": "hunter22"}}`,
+		"copilotModel":   `{"model": "m", "copilot": {"modelProvider": {"providerName": "openai", "credentials": {"api_key": "hunter22"}}}}`,
 		"base_url":       "https://kim:hunter22@a.com",
 	} {
 		_, err := FromQuery(url.Values{"task": {"x"}, name: {value}})

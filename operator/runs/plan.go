@@ -82,7 +82,7 @@ func (p *plan) hide(values []string) {
 // openModels fills in a plan's models, and returns their keys.
 func (s *Service) openModels(p *plan) (keys []string, err error) {
 	req := p.Request
-	choice := model.Choice{Model: req.Model, APIKey: req.APIKey, BaseURL: req.BaseURL}
+	choice := model.Choice{Model: req.Model, APIKey: req.APIKey, BaseURL: req.BaseURL, Copilot: req.CopilotModel}
 	client, err := s.config.Models.Open(choice)
 	if err != nil {
 		return nil, refuseChoice(err)
