@@ -1,0 +1,31 @@
+package operator
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+)
+
+type health struct {
+	Status string `json:"status"`
+}
+
+func init() {
+	well := []reply{{http.StatusOK, "It is", echo.MIMEApplicationJSON, gives[health]("")}}
+	register(route{
+		method: http.MethodGet, path: "/healthz", access: byAnyone, handle: (*Server).alive,
+		name: "isAlive", summary: "Whether the process is alive", replies: well,
+	}, route{
+		method: http.MethodGet, path: "/readyz", access: byAnyone, handle: (*Server).ready,
+		name: "isReady", summary: "Whether it can take a run; if not, 503 and how to mend it", replies: well,
+	})
+}
+
+func (*Server) alive(c *call) error { return sendJSON(c, http.StatusOK, health{"ok"}) }
+
+func (s *Server) ready(c *call) error {
+	if err := s.runs.Ready(c.ctx()); err != nil {
+		return unavailable("%v", err)
+	}
+	return s.alive(c)
+}
