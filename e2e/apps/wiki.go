@@ -68,11 +68,12 @@ func (w *Wiki) furnish() error {
 	hash, err := bcrypt.GenerateFromPassword([]byte(WikiPassword), bcrypt.MinCost)
 	err = errors.Join(err, os.Mkdir(filepath.Join(w.dir, "conf"), 0o700))
 	for name, content := range map[string]string{
-		"prepend.php":          "<?php define('DOKU_CONF', __DIR__ . '/conf/');",
-		"conf/local.php":       wikiSettings,
-		"conf/acl.auth.php":    "*\t@ALL\t1\n*\t@user\t8\n",
-		"conf/users.auth.php":  fmt.Sprintf("%s:%s:Kim Berg:kim@example.com:user\n", WikiUser, hash),
-		"data/pages/start.txt": "====== Welcome ======\n\nNotes of the team. See the [[minutes]].\n",
+		"prepend.php":            "<?php define('DOKU_CONF', __DIR__ . '/conf/');",
+		"conf/local.php":         wikiSettings,
+		"conf/plugins.local.php": "<?php $plugins['testing'] = 0;",
+		"conf/acl.auth.php":      "*\t@ALL\t1\n*\t@user\t8\n",
+		"conf/users.auth.php":    fmt.Sprintf("%s:%s:Kim Berg:kim@example.com:user\n", WikiUser, hash),
+		"data/pages/start.txt":   "====== Welcome ======\n\nNotes of the team. See the [[minutes]].\n",
 	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(w.dir, name), []byte(content), 0o600))
 	}
