@@ -22,7 +22,7 @@ func (d driver) saves(page, want string) {
 
 func TestMUI(t *testing.T) {
 	d := widget(t, "mui")
-	d.act("click", `tab "Pick-up"`)
+	d.act("click", `tab "PICK-UP"`)
 	d.act("fill", `textbox "Name"`, "Zoë 東")
 	assert.Contains(t, d.refuse("selectOption", `combobox "Size"`, "Medium"), `"Small", "Large", "Extra large"`)
 	d.act("selectOption", `combobox "Size"`, "Large")
@@ -33,8 +33,8 @@ func TestMUI(t *testing.T) {
 	d.act("uncheck", `switch "Newsletter"`)
 	d.act("check", `radio "Invoice"`)
 	d.act("fill", `slider "Tip"`, "35")
-	d.act("click", `button "Read terms"`)
-	d.act("click", `button "Accept"`)
+	d.act("click", `button "READ TERMS"`)
+	d.act("click", `button "ACCEPT"`)
 	d.saves("mui", `{"tab": 1, "name": "Zoë 東", "size": "l", "toppings": ["Basil", "Onion"], "city": "Kraków",
 		"gift": true, "news": false, "pay": "invoice", "tip": 35, "terms": true}`)
 }
@@ -42,7 +42,7 @@ func TestMUI(t *testing.T) {
 func TestElementPlus(t *testing.T) {
 	d := widget(t, "element-plus")
 	d.act("fill", `textbox "Title"`, "Launch")
-	d.act("selectOption", `"Zone`, "South")
+	d.act("selectOption", `combobox "Zone"`, "South")
 	d.act("selectOption", `combobox "Host"`, "Host 57")
 	d.act("fill", `combobox "Day"`, "2030-03-05\n")
 	d.act("fill", `spinbutton "Seats"`, "12")
@@ -106,11 +106,11 @@ func TestCodeMirror(t *testing.T) {
 
 func TestAGGrid(t *testing.T) {
 	d := widget(t, "ag-grid")
-	d.act("click", `"Price`)
-	d.act("click", `"Price`)
+	d.act("click", `Price`)
+	d.act("click", `Price`)
 	assert.Contains(t, d.act("scroll", `panel`, "bottom"), "to the end")
-	cell := d.Ref(`"Part 474"`)
-	d.act("click", `"Part 1"`) // the cheapest, and so now the last
+	cell := d.Ref(`| Part 474 `)
+	d.act("click", `| Part 1 `) // the cheapest, and so now the last
 	d.act("press", "", "Space ArrowRight ArrowRight Enter")
 	d.act("fill", `textbox`, "reorder\n")
 	d.saves("ag-grid", `{"first": "Part 28", "selected": ["Part 1"], "noted": [{"part": "Part 1", "price": 1, "note": "reorder"}]}`)
