@@ -4,7 +4,7 @@ import { describe } from "../see/facts.js";
 import { hasBeenRecycled } from "../see/refs.js";
 import { CONTROLS, FIELD_ROLES, isDisabled, roleOf } from "../see/roles.js";
 import { closest, contains, elementAt, parentOf } from "../see/tree.js";
-import { boxOf, faceOf, isFaced, isVisible } from "../see/visibility.js";
+import { boxOf, faceOf, isFaced, isSnug, isVisible } from "../see/visibility.js";
 import { within } from "../settle/turns.js";
 import { openSights } from "./sights.js";
 
@@ -104,34 +104,15 @@ export function controlOf(element) {
  * Returns what is drawn for an element, or null if nothing is. Widgets often hide their real field and draw another.
  * @param {Element} element
  */
-export function surfaceOf(element) {
+function surfaceOf(element) {
   const parent = parentOf(element);
   // A scripted switch listens on the part that is drawn, and may count a click that comes by way of its label twice.
   const scripted = isFaced(element) && element.ariaChecked !== null && parent && isSnug(parent) && !parent.querySelector("label");
   const face = scripted && !isVisible(element) && isVisible(parent) ? parent : faceOf(element);
   if (isVisible(face)) return face;
-  const veiled = element.checkVisibility({ visibilityProperty: true });
   const next = element.nextElementSibling;
-  if (element instanceof HTMLSelectElement && next?.matches("[role=combobox], :has([role=combobox])")) return isVisible(next) ? next : null;
-  if (veiled && element instanceof HTMLTextAreaElement) return editorAround(element);
-  const drawnByParent = isFaced(element) || (veiled && element.matches("select, [type=range], [role=combobox]"));
-  const control = drawnByParent ? closest(parent, (ancestor) => boxOf(ancestor).height >= 4) : null;
-  return control && isSnug(control) && isVisible(control) && (veiled || !control.querySelectorAll(CONTROLS)[1]) ? control : null;
-}
-
-/**
- * Returns the code editor that takes its keys through this unseen text area, if one does.
- * @param {HTMLTextAreaElement} area
- */
-export function editorAround(area) {
-  if (area.offsetWidth > 20 && area.offsetHeight > 20 && isVisible(area)) return null;
-  const editor = area.parentElement?.closest("[class*=editor i], .CodeMirror") ?? null;
-  return editor && isVisible(editor) ? editor : null;
-}
-
-/** Reports whether an element is no taller than one control. @param {Element} element */
-function isSnug(element) {
-  return boxOf(element).height <= 72;
+  const replaced = element instanceof HTMLSelectElement && next?.matches("[role=combobox], :has([role=combobox])");
+  return next && replaced && isVisible(next) ? next : null;
 }
 
 /**
@@ -146,7 +127,7 @@ function standsFor(hit, element) {
   // A field's own placeholder, value or ornament may be drawn over it.
   if (!FIELD_ROLES.has(roleOf(element)) && !isFaced(element)) return false;
   const widget = closest(hit, (ancestor) => contains(ancestor, element));
-  return widget !== null && widget !== document.body && isSnug(widget) && isSnug(hit);
+  return widget !== null && isSnug(widget) && isSnug(hit);
 }
 
 /**

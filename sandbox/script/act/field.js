@@ -3,9 +3,9 @@
 import { CONTROLS, isDisabled, isEditor, roleOf } from "../see/roles.js";
 import { closest, focused, parentOf, shadowOf } from "../see/tree.js";
 import { isPassword, standIn } from "../see/values.js";
-import { isVisible } from "../see/visibility.js";
+import { faceOf, isVisible } from "../see/visibility.js";
 import { tasksDone, within } from "../settle/turns.js";
-import { aim, controlOf, editorAround } from "./aim.js";
+import { aim, controlOf } from "./aim.js";
 import { FORMATS, formatFor, gist, isFormatted } from "./formats.js";
 
 const FIELDS = "input:not([type=hidden], [type=button], [type=submit], [type=reset], [type=image]), textarea, select, [contenteditable]:read-write";
@@ -45,7 +45,9 @@ export function enterField(element, request, needs) {
   const role = roleOf(field ?? element);
   if (field instanceof HTMLSelectElement || (!field && ["combobox", "listbox"].includes(role))) return { ...aimed, kind: "choice" };
   if (["checkbox", "radio", "switch"].includes(role)) return { ...aimed, kind: "check" };
-  if (!field) return { ...aimed, kind: ["slider", "spinbutton"].includes(role) ? "slider" : wakesOnClick(element) ? "asleep" : "none" };
+  if (!field && ["slider", "spinbutton"].includes(role)) return { ...aimed, kind: "slider" };
+  // A click may turn it into a field, but only one that claims to be a field is sure to do nothing worse.
+  if (!field) return { ...aimed, kind: ["textbox", "searchbox"].includes(role) ? "asleep" : "none" };
   if (isDisabled(field)) return { obstacle: "disabled" };
   const type = field instanceof HTMLInputElement ? field.type : "";
   if (type === "file") return { ...aimed, kind: "file" };
@@ -145,20 +147,15 @@ export function fieldOf(element) {
   return first instanceof HTMLElement && (inner.length === 1 || boxesFrom(first).length === inner.length) ? first : null;
 }
 
-/** Reports whether a click may turn the element into a field, and would do nothing worse. @param {Element} element */
-function wakesOnClick(element) {
-  return ["textbox", "searchbox"].includes(roleOf(element));
-}
-
 /** Reports whether the field's own value is the text that a person sees. @param {HTMLElement} field */
 function isPlain(field) {
-  return field instanceof HTMLInputElement || (field instanceof HTMLTextAreaElement && !editorAround(field));
+  return field instanceof HTMLInputElement || (field instanceof HTMLTextAreaElement && faceOf(field) === field);
 }
 
 /** @param {HTMLElement} field */
 function contentOf(field) {
   if (isPlain(field)) return /** @type {HTMLInputElement} */ (field).value;
-  const editor = /** @type {HTMLElement} */ ((field instanceof HTMLTextAreaElement && editorAround(field)) || field);
+  const editor = /** @type {HTMLElement} */ (faceOf(field));
   return (masked.has(field) ? (editor.textContent ?? "") : editor.innerText).replace(/[\u200b\ufeff]/g, "").trim();
 }
 
