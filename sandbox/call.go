@@ -13,7 +13,7 @@ import (
 )
 
 // leastPatience keeps a short action timeout from mistaking a busy machine for a frozen page.
-const leastPatience = 2 * time.Second
+const leastPatience = 3 * time.Second
 
 var (
 	errFrozen  = errors.New("the page stopped responding, so its running script was ended; it may be left half-done")

@@ -49,11 +49,17 @@ type requests struct {
 	open map[network.RequestID]*request
 	// unprompted counts the requests to each endpoint that no action caused.
 	unprompted map[string]int
+	messages   int // counts what servers have said on WebSockets
 	lastHeard  time.Time
 }
 
 func newRequests() requests {
 	return requests{open: map[network.RequestID]*request{}, unprompted: map[string]int{}}
+}
+
+func (r requests) answered(document cdp.LoaderID) bool {
+	open := r.open[network.RequestID(document)]
+	return open != nil && open.status != 0
 }
 
 // dropFrame forgets the requests of a frame's earlier documents, whose end may never be told.
@@ -93,6 +99,12 @@ var networkHandlers = map[string]func(*Tab, *request, networkEvent){
 }
 
 func (t *Tab) onNetwork(event devtools.Event) {
+	switch event.Method {
+	case network.WebSocketCreated.Method, network.WebSocketFrameSent.Method:
+		t.watch.expectMessage(t)
+	case network.WebSocketHandshakeResponseReceived.Method, network.WebSocketFrameReceived.Method, network.WebSocketClosed.Method:
+		t.requests.messages++
+	}
 	var e networkEvent
 	if handle := networkHandlers[event.Method]; handle != nil && devtools.Decode(event.Params, &e) == nil {
 		if open := t.requests.open[e.RequestID]; open != nil || event.Method == network.RequestWillBeSent.Method {

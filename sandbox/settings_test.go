@@ -63,7 +63,7 @@ func TestSettingsReachEveryTabAndFrame(t *testing.T) {
 
 func TestTrafficGoesThroughTheCallersProxy(t *testing.T) {
 	t.Parallel()
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "by proxy") }))
+	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "by proxy") }))
 	defer upstream.Close()
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": "direct"})
 	browser := sandboxtest.Browser(t, sandbox.Options{Settings: sandbox.Settings{Proxy: upstream.URL}})

@@ -9,7 +9,9 @@ import (
 	"net/http"
 	"os"
 	"testing"
+	"time"
 
+	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -69,6 +71,7 @@ func TestLateChangesAreWaitedFor(t *testing.T) {
 		"a change of fragment":     `<button onclick="onhashchange = () => ` + show + `; location.hash = 'a'">Go</button>`,
 		"a cross-site frame":       `<button onclick="frames[0].postMessage(0, '*')">Go</button><iframe src="{{other}}/echo"></iframe><script>onmessage = () => ` + show + `</script>`,
 		"a worker's request":       `<button onclick="new Worker('/worker.js').onmessage = () => ` + show + `">Go</button>`,
+		"a WebSocket's answer":     `<button onclick="socket = new WebSocket('/socket'); socket.onopen = () => socket.send(0); socket.onmessage = () => ` + show + `">Go</button>`,
 		"a busy, polling page":     `<button onclick="setTimeout(() => fetch('/slow?ms=50').then(() => ` + show + `), 50)">Go</button><script>setInterval(() => fetch('/slow?ms=5'), 40); (function draw() { requestAnimationFrame(draw) })()</script>`,
 	}
 	shared := sandboxtest.Pages{
@@ -87,6 +90,18 @@ func TestLateChangesAreWaitedFor(t *testing.T) {
 		"/worker.js": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/javascript")
 			_, _ = io.WriteString(w, `fetch('/slow?ms=100').then(r => r.text()).then(postMessage)`)
+		},
+		"/socket": func(w http.ResponseWriter, r *http.Request) {
+			socket, err := websocket.Accept(w, r, nil)
+			if !assert.NoError(t, err) {
+				return
+			}
+			defer socket.CloseNow()
+			if kind, message, err := socket.Read(r.Context()); err == nil {
+				<-time.After(30 * time.Millisecond)
+				assert.NoError(t, socket.Write(r.Context(), kind, message))
+				_, _, _ = socket.Read(r.Context())
+			}
 		},
 		"/hop":     `<script>location.replace('{{other}}/shown')</script>`,
 		"/refresh": `<meta http-equiv=refresh content="0; url=/shown">`,

@@ -15,6 +15,8 @@ const (
 	imagePatience = 700 * time.Millisecond
 	// loadPatience is for the requests and frames that a new page starts, of which some never end.
 	loadPatience = 2 * time.Second
+	// socketPatience is for an answer on a WebSocket, where a message need not get one.
+	socketPatience = 700 * time.Millisecond
 	// bodyPatience is for the next part of an answer, and endPatience for word of its end once all of it has come.
 	// Chromium may never tell the end of one that the page does not read.
 	bodyPatience = time.Second
@@ -51,7 +53,7 @@ type watch struct {
 type expectation struct {
 	count *int
 	from  int
-	since time.Time
+	until time.Time
 }
 
 func (w *watch) include(tab *Tab) {
@@ -70,7 +72,22 @@ func (w *watch) stir() {
 // expect makes the watch wait until a count has grown.
 func (w *watch) expect(count *int) {
 	if w != nil {
-		w.expected = append(w.expected, expectation{count, *count, time.Now()})
+		w.expected = append(w.expected, expectation{count, *count, time.Now().Add(noticePatience)})
+		w.stir()
+	}
+}
+
+// expectMessage makes the watch wait for a server's next word on a WebSocket, which may be the answer to the action.
+func (w *watch) expectMessage(t *Tab) {
+	const endpoint = "WebSocket"
+	if w == nil {
+		return
+	}
+	if !w.acted.IsZero() {
+		w.calls[endpoint]++
+	}
+	if count := &t.requests.messages; w.calls[endpoint] <= maxCalls && len(w.expected) < maxRequests {
+		w.expected = append(w.expected, expectation{count, *count, time.Now().Add(socketPatience)})
 		w.stir()
 	}
 }
@@ -145,7 +162,7 @@ func (w *watch) busyUntil(b *Browser) time.Time {
 	}
 	for _, e := range w.expected {
 		if *e.count == e.from {
-			own = append(own, e.since.Add(noticePatience))
+			own = append(own, e.until)
 		}
 	}
 	for _, download := range b.downloads {
@@ -169,7 +186,7 @@ func (w *watch) frameBusyUntil(frame *Frame, settings Settings) time.Time {
 		patience = settings.NavigationTimeout.Duration()
 	case phase == parsing:
 		patience = min(2*patience, settings.NavigationTimeout.Duration())
-	case w.loaded():
+	case w.loaded() && !frame.tab.requests.answered(frame.load.loader): // after that it waits only for the browser
 		patience = loadPatience
 	}
 	return frame.load.since.Add(patience)

@@ -9,8 +9,8 @@ import { frames, idleTurns, scripted, tasksDone, within } from "./turns.js";
 /** Frames in a row that are waited for: when the page draws without end or has just loaded, when they change nothing, and at most. */
 const FRAMES = { looping: 3, fruitless: 12, most: 40 };
 const IDLE_TURNS = 3;
-/** Milliseconds to wait for one turn of the event loop. A frame that is out of sight is not drawn at all. */
-const TURN = window === top ? 1000 : 100;
+/** Milliseconds to wait for one turn of the event loop. A frame that has had no input may be out of sight, and never drawn. */
+const turn = () => (window === top || navigator.userActivation.isActive ? 1000 : 100);
 
 /** A new document is watched from its start. */
 let watch = newWatch(true);
@@ -67,7 +67,7 @@ export async function settle(budget) {
   const left = () => deadline - performance.now();
   observe();
   while (scripted() && !current.ended && left() > 0) {
-    await within(tasksDone(), TURN);
+    await within(tasksDone(), turn());
     const cause = current.ended ? null : nextCause();
     if (!cause) break;
     await within(cause, left());
@@ -80,7 +80,7 @@ export async function settle(budget) {
 /** Something that the page is still waiting for, if there is any. @returns {Promise<unknown> | null} */
 function nextCause() {
   if (frameDue()) return nextFrame();
-  if (idleTurns.wanted() && watch.idleTurns++ < IDLE_TURNS) return within(idleTurns.next(), TURN);
+  if (idleTurns.wanted() && watch.idleTurns++ < IDLE_TURNS) return within(idleTurns.next(), turn());
   const { awaited, ornaments } = startedAnimations(roots(), watch.since, changes.restyled);
   // A timer that is as long as an ornament's animation is there to clear it away.
   const timers = awaitedTimers().some((delay) => !ornaments.has(delay));
@@ -111,8 +111,8 @@ async function nextFrame() {
   const before = changes.count;
   changes.needFrame = false;
   watch.drawn = before;
-  const drawn = await within(frames.next(), TURN);
-  await within(tasksDone(), TURN);
+  const drawn = await within(frames.next(), turn());
+  await within(tasksDone(), turn());
   watch.frames += drawn ? 1 : FRAMES.most;
   watch.fruitlessFrames = changes.count === before ? watch.fruitlessFrames + 1 : 0;
 }
