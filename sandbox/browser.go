@@ -74,6 +74,7 @@ type Browser struct {
 	reports  chan func()
 	recorder *recorder
 	refs     refTable
+	shown    viewMemory
 
 	// mu guards what follows, and the state of every tab and frame. Events are handled under it.
 	mu             sync.Mutex

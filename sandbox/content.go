@@ -82,24 +82,3 @@ func (r *contentReader) splice(ctx context.Context, node *html.Node, iframe addr
 		node.AppendChild(child)
 	}
 }
-
-// LongText returns a text that is read from the tab's page in parts. It calls read when asked for a fresh one or for
-// another than last time, and otherwise returns the same text again, so that the parts fit together.
-func (t *Tab) LongText(key string, fresh bool, read func() (string, error)) (string, error) {
-	key = t.Document() + " " + key
-	t.shown.mu.Lock()
-	kept := t.shown.longText
-	t.shown.mu.Unlock()
-	if !fresh && kept.key == key {
-		return kept.text, nil
-	}
-	text, err := read()
-	if err == nil {
-		t.shown.mu.Lock()
-		defer t.shown.mu.Unlock()
-		t.shown.longText = longText{key, text}
-	}
-	return text, err
-}
-
-type longText struct{ key, text string }

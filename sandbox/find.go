@@ -11,7 +11,7 @@ import (
 // Found is where a text is in a page and its frames.
 type Found struct {
 	Places []Place
-	// More counts the places beyond those. It may include some that nobody can see.
+	// More counts the matches beyond those. Among hundreds, it may include some that nobody can see.
 	More int
 	// Unread counts the frames that were not searched.
 	Unread int
@@ -20,6 +20,8 @@ type Found struct {
 // Place is one row, item or block that holds a text.
 type Place struct {
 	Frame *Frame `json:"-"`
+	// Count is how many matches it holds.
+	Count int `json:"count"`
 	// Y is how many pixels down its document it is.
 	Y int `json:"y"`
 	// Ref is that of the element with the text, if no control is near: something to hover over or to drop on.

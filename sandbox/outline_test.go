@@ -72,7 +72,7 @@ func TestOutlineOfControls(t *testing.T) {
 		{"a long select lists its first options", `<select aria-label=N></select><script>
 			for (let i = 1; i <= 300; i++) document.querySelector("select").add(new Option(i % 10))</script>`,
 			`combobox "N" @e value="1" options=[` + strings.Repeat(`"1", "2", "3", "4", "5", "6", "7", "8", "9", "0", `, 2) + `"1", "2", "3", "4", "5", and 275 more]`},
-		{"only a listener or a cursor", `<div id=a>Archive</div><span style="cursor:pointer">More <b>now</b></span><div>Plain</div>
+		{"only a listener or a cursor", `<div id=a>Archive</div><span style="cursor:pointer">More <b>now</b><i style="opacity:0">unseen</i></span><div>Plain</div>
 			<svg id=s class=icon-trash width=20 height=20></svg><p onclick="0">Inline</p>
 			<script>a.addEventListener("click", () => {}); s.addEventListener("pointerdown", () => {})</script>`, `
 			button "Archive" @e
@@ -86,6 +86,14 @@ func TestOutlineOfControls(t *testing.T) {
 			button "Products" @e
 			button "Help" @e
 			button "Done" @e`},
+		{"a card that is clicked as a whole", `<div style="cursor:pointer"><h3>Mug</h3><p>4 EUR</p><button>Add</button></div>`, `
+			button "Mug" @e
+			4 EUR
+			button "Add" @e`},
+		{"fields named like a form's own members", `<form><input name=matches aria-label=A><input name=children aria-label=B><input name=id aria-label=C></form>`, `
+			textbox "A" @e
+			textbox "B" @e
+			textbox "C" @e`},
 		{"a list that takes its items' clicks", `<ul id=l><li>One<li>Two</ul><div id=app><p>Text</p><button>Go</button></div>
 			<script>l.onclick = app.onclick = () => {}</script>`, `
 			button "One" @e
@@ -215,6 +223,8 @@ button "Pay" @e1</textarea>`, `
 			[this is a human-verification wall: do not try to pass it; ask a person if you can, or say that you are blocked]
 			heading "Just a moment"
 			Verify you are human to go on.`},
+		{"prices keep their meaning", `<p>Was <s>9.00</s> now 5<sup>99</sup>`, `Was ~~9.00~~ now 5^99`},
+		{"half a character", `<p id=p></p><script>p.textContent = "a\ud83d b 😀"</script>`, "a\ufffd b 😀"},
 		{"an empty page", ``, `[nothing to see here]`},
 	})
 }

@@ -141,6 +141,9 @@ func (r *reading) spliced() []outline.Line {
 			continue
 		}
 		content := inner.spliced()
+		if len(content) == 0 && line.Far != 0 && inner.frame != nil && hostOf(inner.frame.URL()) == "" {
+			inner.unread = "it may load when it is scrolled to"
+		}
 		if inner.unread != "" {
 			content = []outline.Line{outline.Notef("not read: %s", inner.unread)}
 		}

@@ -31,7 +31,6 @@ type Tab struct {
 	tied    bool // its scripts and its opener's can reach each other
 	life    context.Context
 	end     context.CancelCauseFunc
-	shown   viewMemory
 
 	// Guarded by browser.mu.
 	frames         map[cdp.FrameID]*Frame

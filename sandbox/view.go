@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 
 	"porthole/internal/text"
 	"porthole/sandbox/outline"
@@ -17,8 +16,6 @@ const (
 	DefaultSnapshotLimit = 15_000
 	// bytesInScreen is about what one screen of a page comes to, which sets how far a large page is read.
 	bytesInScreen = 6000
-	// smallView is the size up to which a changed page is shown whole: its changes would save next to nothing.
-	smallView = 600
 )
 
 // ViewOptions choose what a view shows. A view that is narrowed by any but Full does not count as the last view.
@@ -46,15 +43,6 @@ type View struct {
 	Lines []outline.Line
 }
 
-// viewMemory holds what was last shown of a tab. Its zero value is ready.
-type viewMemory struct {
-	mu       sync.Mutex
-	document string
-	scroll   outline.Scroll
-	lines    []outline.Line
-	longText longText
-}
-
 // View reads the tab's page, with its frames, and remembers what it showed.
 func (t *Tab) View(ctx context.Context, options ViewOptions) (View, error) {
 	limit := cmp.Or(t.browser.options.Settings.SnapshotLimit, DefaultSnapshotLimit)
@@ -67,51 +55,19 @@ func (t *Tab) View(ctx context.Context, options ViewOptions) (View, error) {
 	}
 
 	lines := page.spliced()
-	view := View{URL: t.main.redact(t.URL()), Title: t.main.redact(page.Title), Whole: true}
+	view := View{URL: t.main.redact(t.URL()), Title: t.main.redact(page.Title)}
 	view.Wall = options.Within == nil && outline.IsWall(view.Title, lines)
-	narrowed := options.Within != nil || len(options.Roles) > 0 || options.Depth > 0
-	if narrowed {
-		lines = slices.DeleteFunc(lines, options.excludes)
-	}
-
-	t.shown.mu.Lock()
-	defer t.shown.mu.Unlock()
-	var before []outline.Line
-	if t.shown.document == page.Document && !narrowed {
-		before = t.shown.lines
-	}
-	for i, message := range page.Vanished {
-		page.Vanished[i] = t.main.redact(message)
-	}
-	notes := outline.Vanished(page.Vanished, before, lines)
-	if view.Wall {
-		notes = append(notes, outline.Notef("this is a human-verification wall: do not try to pass it; ask a person if you can, or say that you are blocked"))
+	memory := &t.browser.shown
+	if options.Within != nil || len(options.Roles) > 0 || options.Depth > 0 {
+		lines, memory = slices.DeleteFunc(lines, options.excludes), &viewMemory{}
 	}
 	if len(lines) == 0 {
 		lines = []outline.Line{outline.Notef("nothing to see here")}
 	}
-	for len(outline.Render(notes)) > limit/3 {
-		notes = notes[1:]
+	for i, message := range page.Vanished {
+		page.Vanished[i] = t.main.redact(message)
 	}
-	limit -= len(outline.Render(notes)) + 1
-	lines, cut := outline.Fit(lines, limit, page.notice())
-	view.Lines = lines
-
-	if before != nil {
-		changes := outline.Changes(before, lines)
-		view.Unchanged = changes == nil && len(page.Vanished) == 0
-		moved := cut && t.shown.scroll.Above != page.Scroll.Above
-		if whole := len(outline.Render(lines)); changes == nil && !options.Full {
-			lines, view.Whole = []outline.Line{outline.Notef("the page is as it was in the last view")}, false
-			view.Unchanged = len(notes) == 0 || view.Wall
-		} else if !options.Full && !moved && whole > smallView && len(outline.Render(changes)) < whole*2/3 {
-			lines, view.Whole = changes, false
-		}
-	}
-	if !narrowed {
-		t.shown.document, t.shown.scroll, t.shown.lines = page.Document, page.Scroll, view.Lines
-	}
-	view.Text = outline.Render(append(notes, lines...))
+	memory.show(&view, page, lines, limit, options.Full)
 	return view, nil
 }
 

@@ -158,6 +158,10 @@ Ready
 	assert.False(t, toast.Unchanged)
 	assert.Equal(t, "[shown for a moment, now gone: \"Could not save\"]\n[the page is as it was in the last view]", toast.Text)
 
+	other, err := tab.Browser().NewTab(t.Context())
+	require.NoError(t, err)
+	look(t, other, sandbox.ViewOptions{})
+	assert.True(t, look(t, tab, sandbox.ViewOptions{}).Whole, "after a view of another tab")
 	assert.True(t, look(t, open(filler), sandbox.ViewOptions{}).Whole, "another document")
 }
 

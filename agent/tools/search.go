@@ -80,14 +80,14 @@ func search(ctx context.Context, c *Call, a searchArgs) (Result, error) {
 	// A wall has a link or two of its own, and a page of results may well be about walls.
 	const fewResults = 2
 	if len(listed) <= fewResults {
-		view, err := tab.View(ctx, sandbox.ViewOptions{Full: true})
+		view, err := tab.View(ctx, sandbox.ViewOptions{Roles: []string{"heading", "text"}})
 		switch {
 		case err != nil:
 			return Result{}, err
 		case view.Wall:
 			return Result{}, errors.New("the search engine answered with a human-verification wall, not results; do not try to pass it: use another engine or a site's own search, or say that you are blocked")
 		case len(listed) == 0:
-			return Result{Text: "Found no results. " + effects.String(), View: &view}, nil
+			return Result{Text: "Found no results. " + effects.String(), Content: view.Text}, nil
 		}
 	}
 	return Result{Text: count(len(listed), "result", "results") + "; open one with browser-navigate.", Content: strings.Join(listed, "\n")}, nil

@@ -78,12 +78,18 @@ func findText(ctx context.Context, c *Call, a findArgs) (Result, error) {
 
 // summary does not repeat the text, so that nobody takes the echo for a match.
 func summary(found sandbox.Found, shown int) string {
+	total, held := found.More, 0
+	for i, place := range found.Places {
+		if total += place.Count; i < shown {
+			held += place.Count
+		}
+	}
 	var said string
-	switch total := len(found.Places) + found.More; {
+	switch {
 	case total == 0:
 		said = "No matches in the page's visible text. Try fewer words; a list that loads as it scrolls may not hold it yet."
-	case total > shown:
-		said = fmt.Sprintf("%s; here are the first %d. Give more of the text to narrow them down.", count(total, "match", "matches"), shown)
+	case total > held:
+		said = fmt.Sprintf("%s; here are the first %d. Give more of the text to narrow them down.", count(total, "match", "matches"), held)
 	default:
 		said = count(total, "match", "matches") + "."
 	}

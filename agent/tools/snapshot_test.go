@@ -72,6 +72,7 @@ func TestFind(t *testing.T) {
 	s.Do("browser-interact", toolstest.Args{"action": "click", "target": ref[1]})
 	assert.Equal(t, "3000", s.Eval("document.title"))
 	assert.Contains(t, find("Item"), "3000 matches; here are the first 10.")
+	assert.Regexp(t, `(?s)^111 matches.*?\]\n\| Item 29 \|`, find("Item 29"))
 	assert.Contains(t, find("Item 30007"), "No matches", "two cells are not one word")
 
 	s.Open(site.URL + "/links")

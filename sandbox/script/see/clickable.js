@@ -2,7 +2,7 @@
 
 import { textOf } from "./names.js";
 import { CONTROLS } from "./roles.js";
-import { parentOf } from "./tree.js";
+import { matches, parentOf } from "./tree.js";
 import { boxOf, faceOf, isFaced, isSnug, showsIn } from "./visibility.js";
 
 /** @import {Scope} from "./visibility.js" */
@@ -25,6 +25,7 @@ const MOST_TEXT = 300;
  * @param {Element} element
  */
 function listens(element) {
+  if (element.hasAttribute("onclick")) return true; // also where document.open() has removed the one who answers
   const type = "porthole-listens";
   // An event's submitter is the one way to hand over an element that no shadow root hides, but it takes only HTML.
   if (element instanceof HTMLElement) return !dispatchEvent(new SubmitEvent(type, { cancelable: true, submitter: element }));
@@ -53,8 +54,8 @@ function servesControl(element, box) {
   const parent = parentOf(element);
   if (parent?.closest(WHOLE_CONTROLS) || (element instanceof HTMLLabelElement && element.control) || parent?.closest("label")?.control) return true;
   if (element.id && parent?.querySelector(`:is(${CONTROLS})[aria-labelledby~="${CSS.escape(element.id)}"]`)) return true;
-  if (element.matches("tr, li, [role=row], [draggable=true]")) return false;
-  const nameless = !element.textContent?.trim() && !element.matches("[aria-label], [title]");
+  if (matches(element, "tr, li, [role=row], [draggable=true]")) return false;
+  const nameless = !element.textContent?.trim() && !matches(element, "[aria-label], [title]");
   const levels = 4;
   /** @type {Element | null} */
   let widget = element;
@@ -79,7 +80,7 @@ function hidesMenu(element) {
   const first = element.querySelector(CONTROLS);
   if (!first || first === menu || !menu.contains(first) || getComputedStyle(menu).display === "contents") return false;
   const caption = [...element.childNodes].some((node) => node !== menu && !(node instanceof Comment) && node.textContent?.trim());
-  return caption && !menu.matches("[hidden], dialog, [role=dialog]") && isSnug(element) && textOf(element) !== "";
+  return caption && !matches(menu, "[hidden], dialog, [role=dialog]") && isSnug(element) && textOf(element) !== "";
 }
 
 /**
@@ -91,15 +92,15 @@ function hidesMenu(element) {
 export function clickTarget({ element, style, box, parent }, delegated) {
   if (NEVER.has(element.localName)) return null;
   const cursor = style.cursor;
-  const invites = (CURSORS.has(cursor) && cursor !== parent?.style.cursor) || element.matches(DRAG_AND_DROP);
+  const invites = (CURSORS.has(cursor) && cursor !== parent?.style.cursor) || matches(element, DRAG_AND_DROP);
   if (hidesMenu(element)) return "itself";
   if (!invites && !delegated && !listens(element)) return null;
   if (cursor.endsWith("resize") || servesControl(element, box) || (element.ariaHidden === "true" && !invites && element.firstElementChild)) return null;
 
   const control = element.querySelector(CONTROLS);
-  const item = element.matches("tr, li, [role=row], [draggable=true]");
+  const item = matches(element, "tr, li, [role=row], [draggable=true]");
   if (control && !invites && !item) return null;
-  if (!item && isList(element) && (LISTS.has(element.localName) || !CURSORS.has(cursor))) return control ? null : "items";
+  if (!item && isList(element)) return control ? null : "items";
   const text = element.textContent?.trim() ?? "";
   if (control && (delegated || text === control.textContent?.trim())) return null;
   if (invites || item || element.localName === "canvas") return "itself";

@@ -1,13 +1,18 @@
-// A control's line, and the words that tell it from others of the same name.
+// An element's own line, and the words that tell a control from others of the same name.
 
 import { wordsOf } from "./lines.js";
 import { hintOf, nameOf, placeholderOf, textOf, tidy } from "./names.js";
 import { idOf } from "./refs.js";
-import { FIELD_ROLES } from "./roles.js";
-import { parentOf, referredTo } from "./tree.js";
+import { CONTROL_ROLES, FIELD_ROLES } from "./roles.js";
+import { visibleText } from "./text.js";
+import { matches, parentOf, referredTo } from "./tree.js";
 import { optionsOf, statesOf, valueOf } from "./values.js";
+import { isDrawn, scopeOf } from "./visibility.js";
 
 /** @import {Line, Lines} from "./lines.js" */
+/** @import {Scope} from "./visibility.js" */
+
+/** @typedef {Omit<Line, "depth" | "far">} OwnLine */
 
 /** A select's line holds this many options. */
 const MOST_OPTIONS = 25;
@@ -17,12 +22,10 @@ const LONGEST_VALUE = 20000;
 /**
  * @param {Element} element
  * @param {string} role
- * @param {boolean} declared whether the markup gives the role, where otherwise it is only how the element behaves
- * @returns {Omit<Line, "depth" | "far">}
+ * @param {string} [name]
+ * @returns {OwnLine}
  */
-export function controlLine(element, role, declared) {
-  const given = nameOf(element, role);
-  const name = given || (declared ? "" : hintOf(element));
+export function controlLine(element, role, name = nameOf(element, role)) {
   const states = statesOf(element);
   const placeholder = tidy(placeholderOf(element));
   const value = valueOf(element, role).slice(0, LONGEST_VALUE);
@@ -33,11 +36,49 @@ export function controlLine(element, role, declared) {
     min: ranged ? (element.getAttribute("min") ?? element.ariaValueMin ?? "") : "",
     max: ranged ? (element.getAttribute("max") ?? element.ariaValueMax ?? "") : "",
     error: states.includes("invalid") ? errorOf(element) : "",
-    hint: name || FIELD_ROLES.has(role) ? "" : hintOf(element),
+    hint: name ? "" : FIELD_ROLES.has(role) ? (element.getAttribute("name") ?? "") : hintOf(element),
   }).filter(([, text]) => text);
   const options = optionsOf(element);
   const labels = options.slice(0, MOST_OPTIONS).map((option) => tidy(option.label || option.value));
-  return { kind: "node", role, name, guessed: !given, id: idOf(element), states, details, options: labels, count: options.length };
+  return { kind: "node", role, name, id: idOf(element), states, details, options: labels, count: options.length };
+}
+
+/**
+ * Returns the line of an element that is a control only by how it behaves. It is named by what can be seen of it.
+ * @param {Scope} scope
+ * @returns {OwnLine}
+ */
+export function clickableLine(scope) {
+  const { element } = scope;
+  const labelled = matches(element, "[aria-label], [aria-labelledby], img") ? nameOf(element, "") : "";
+  const heading = element.querySelector("h1, h2, h3, h4, h5, h6");
+  const name = labelled || visibleText((heading && scopeOf(heading)) ?? scope) || (element.textContent?.trim() ? "" : nameOf(element, "button"));
+  return { ...controlLine(element, "button", name || hintOf(element)), guessed: !name };
+}
+
+/**
+ * Returns the line that an element has of its own, if it has one.
+ * @param {Scope} scope
+ * @param {string} role
+ * @param {(scope: Scope) => boolean} isClickable
+ * @returns {OwnLine | null}
+ */
+export function ownLine(scope, role, isClickable) {
+  const { element } = scope;
+  const drawn = (/** @type {() => OwnLine} */ line) => (isDrawn(scope) ? line() : null);
+  const isValueOfParent = role === "textbox" && !matches(element, "input, textarea, [contenteditable]") && element.parentElement?.role === "combobox";
+  if (isValueOfParent) return null;
+  if (CONTROL_ROLES.has(role)) return drawn(() => controlLine(element, role));
+  const tag = element.localName;
+  if (tag === "iframe" || tag === "frame") return drawn(() => ({ kind: "frame", name: nameOf(element), id: idOf(element) }));
+  if (tag === "canvas" || tag === "video" || tag === "audio") return drawn(() => controlLine(element, tag));
+  if (isClickable(scope)) return drawn(() => clickableLine(scope));
+  if (role === "progressbar" || role === "meter") {
+    return drawn(() => ({ kind: "node", role, name: nameOf(element, role), details: [["value", valueOf(element, role)]] }));
+  }
+  if (role === "heading") return drawn(() => ({ kind: "node", role, name: visibleText(scope) }));
+  const name = (role === "img" || tag === "svg") && element.ariaHidden !== "true" ? nameOf(element, role) : "";
+  return name ? drawn(() => ({ kind: "node", role: "img", name })) : null;
 }
 
 /** @param {Element} element */
@@ -99,13 +140,13 @@ function phrasesAround({ all, sources }, index, item) {
   const reach = 12;
   const inItem = (/** @type {Line | undefined} */ line) => {
     const source = line && sources.get(line);
-    return source !== undefined && (item.contains(source) || (source.getRootNode() !== item.getRootNode() && lineage(source).includes(item)));
+    return source !== undefined && (Node.prototype.contains.call(item, source) || (source.getRootNode() !== item.getRootNode() && lineage(source).includes(item)));
   };
   let [start, end] = [index, index + 1];
   while (index - start < reach && inItem(all[start - 1])) start--;
   while (end - index < reach && inItem(all[end])) end++;
   const phrases = (/** @type {Line[]} */ some) => some.flatMap((line) => line.cells ?? wordsOf(line)).filter((words) => words && words !== all[index]?.name);
-  const inside = all.slice(start, end).filter((line) => !line.id || line.role === "link");
+  const inside = all.slice(start, end).filter((line) => !line.id || line.role === "link" || sources.get(line) === item);
   const headings = inside.filter((line) => line.role === "heading");
   const own = phrases([...headings, ...inside]);
   return own.length > 0 ? own : phrases(all.slice(Math.max(0, index - 3), index).filter((line) => !line.id).slice(-1));

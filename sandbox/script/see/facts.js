@@ -5,7 +5,7 @@ import { wordsOf } from "./lines.js";
 import { hintOf, nameOf, textOf } from "./names.js";
 import { documentID, elementOf, hasBeenRecycled, idOf } from "./refs.js";
 import { CONTROL_ROLES, roleOf } from "./roles.js";
-import { allRoots, closest, elementAt, focused, parentOf } from "./tree.js";
+import { allRoots, closest, elementAt, focused, matches, parentOf } from "./tree.js";
 import { MASK, valueOf } from "./values.js";
 import { boxOf, faceOf, isVisible } from "./visibility.js";
 import { EVERYWHERE, Walk } from "./walk.js";
@@ -34,7 +34,7 @@ const MOST_FIELDS = 100;
 function identify(element) {
   const role = roleOf(element);
   if (CONTROL_ROLES.has(role)) return { role, name: nameOf(element, role) };
-  if (element.matches("iframe, frame")) return { role: element.localName, name: nameOf(element, role) };
+  if (matches(element, "iframe, frame")) return { role: element.localName, name: nameOf(element, role) };
   if (!isSmall(element)) return { role: role || element.localName, name: nameOf(element, role) };
   const [line] = new Walk(EVERYWHERE, 1).read(element).finish();
   if (line?.kind === "node" && line.id) return { role: line.role ?? "", name: line.name ?? "" };
@@ -62,7 +62,7 @@ function isSmall(element) {
  */
 export function surroundingsOf(node) {
   const mostInItem = 150;
-  const item = closest(node instanceof Element ? node : parentOf(node), (element) => element.matches("tr, li, [role=row], [role=listitem]"));
+  const item = closest(node instanceof Element ? node : parentOf(node), (element) => matches(element, "tr, li, [role=row], [role=listitem]"));
   if (item && !item.getElementsByTagName("*")[mostInItem] && Number(item.textContent?.length) < 5 * AROUND_TEXT) return item;
   let around = node;
   for (let parent = parentOf(node); parent && parent !== document.documentElement && isSmall(parent); parent = parentOf(parent)) {
@@ -122,11 +122,11 @@ function defaultButtonOf(form) {
  */
 function fieldsOf(form) {
   const entered = elementsOf(form).filter((element) =>
-    element.matches(":is(select, textarea, input):enabled:not([type=submit], [type=button], [type=reset], [type=checkbox]:not(:checked), [type=radio]:not(:checked))"),
+    matches(element, ":is(select, textarea, input):enabled:not([type=submit], [type=button], [type=reset], [type=checkbox]:not(:checked), [type=radio]:not(:checked))"),
   );
   return entered.slice(0, MOST_FIELDS).map((element) => {
     const name = nameOf(element) || (element.getAttribute("name") ?? "");
-    if (element.matches("[type=checkbox], [type=radio]")) return { name, value: "checked" };
+    if (matches(element, "[type=checkbox], [type=radio]")) return { name, value: "checked" };
     if (element instanceof HTMLInputElement && element.type === "hidden") return { name, value: /token|csrf|nonce|pass|secret/i.test(name) ? MASK : element.value };
     return { name, value: valueOf(element, roleOf(element)) };
   });

@@ -3,31 +3,33 @@
 
 import { surroundingsOf } from "./facts.js";
 import { hasSuspects, suspect } from "./hosts.js";
+import { legibleBox } from "./legibility.js";
 import { wordsOf } from "./lines.js";
 import { readingOf } from "./outline.js";
 import { documentID, idOf } from "./refs.js";
 import { CONTROLS } from "./roles.js";
 import { OPAQUE, UNREAD } from "./text.js";
-import { allRoots, parentOf } from "./tree.js";
+import { allRoots, matches, parentOf } from "./tree.js";
 import { isPassword } from "./values.js";
-import { boxOf } from "./visibility.js";
+import { boxOf, faceOf, isVisible, isWithheld, scopeOf } from "./visibility.js";
 import { EVERYWHERE, Walk } from "./walk.js";
 
 /** @import {Line} from "./lines.js" */
 
+/** @typedef {{lines: Line[], id: number, count: number, y: number}} Place */
+
 const NAMING = ["aria-label", "placeholder", "alt", "title"];
 const MOST_ELEMENTS = 400;
-/** The context of this many matches that turn out to be unseen is read before the search gives up on exactness. */
-const MOST_MISSES = 300;
+/** Past this many matches, the rest are counted by their style alone. */
+const MOST_MEASURED = 200;
 
 /**
  * Returns a pattern that takes any letter case, spacing, and style of quotation mark.
  * @param {string} text
- * @param {string} gap what may stand between words
  */
-function patternFor(text, gap) {
+function patternFor(text) {
   const literal = (/** @type {string} */ word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/['‘’]/g, "['‘’]").replace(/["“”]/g, '["“”]');
-  return new RegExp(text.trim().split(/\s+/).map(literal).join(gap), "iu");
+  return new RegExp(text.trim().split(/\s+/).map(literal).join("[\\s\\u200b]*"), "iu");
 }
 
 /**
@@ -75,7 +77,8 @@ function candidates(pattern) {
     descend(root instanceof Document ? (root.body ?? root) : root, pattern, found);
     for (const element of root.querySelectorAll(`input, textarea, ${NAMING.map((name) => `[${name}]`).join(", ")}`)) {
       const value = "value" in element && pattern.test(String(element.value)) && !isPassword(element);
-      if (value || NAMING.some((name) => pattern.test(element.getAttribute(name) ?? ""))) found.push(element);
+      const named = value || NAMING.some((name) => pattern.test(element.getAttribute(name) ?? ""));
+      if (named && !pattern.test(element.textContent ?? "")) found.push(element);
     }
   }
   return found;
@@ -88,7 +91,7 @@ function candidates(pattern) {
  */
 function withNeighbours(around) {
   const mostText = 200;
-  if (around instanceof Element && (around.matches(`tr, li, [role=row], ${CONTROLS}`) || around.querySelector(CONTROLS))) return [around];
+  if (around instanceof Element && (matches(around, `tr, li, [role=row], ${CONTROLS}`) || around.querySelector(CONTROLS))) return [around];
   /** @type {(side: "previousSibling" | "nextSibling") => Node[]} */
   const beside = (side) => {
     let node = around[side];
@@ -104,50 +107,74 @@ function allWords(line) {
   return [wordsOf(line), ...(line.details ?? []).flatMap(([kind, text]) => (kind === "near" ? [] : text)), ...(line.options ?? [])].join(" ");
 }
 
-/** @param {Node} node */
-function mayBeSeen(node) {
+/**
+ * @param {Node} node
+ * @param {boolean} exactly whether to measure it, where otherwise its style is taken on trust
+ */
+function isSeen(node, exactly) {
   const element = node instanceof Element ? node : parentOf(node);
-  return element !== null && (element.checkVisibility() || element.matches("input") || getComputedStyle(element).display === "contents");
+  if (!element) return false;
+  if (!exactly) return element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+  if (!(node instanceof Text)) return isVisible(faceOf(element));
+  const scope = scopeOf(element);
+  return scope !== null && !isWithheld(node, scope) && legibleBox(node, scope) !== null;
 }
 
 /**
- * Returns the lines around each of the first places where a text is, and how many more places there may be.
+ * Puts the nodes in which a match is a whole word first, so that "Row 4" is not lost among "Row 40" and its like.
+ * @param {Node[]} nodes
+ * @param {RegExp} pattern
+ */
+function wholeWordsFirst(nodes, pattern) {
+  const whole = new RegExp(`(?<![\\p{L}\\p{N}])${pattern.source}(?![\\p{L}\\p{N}])`, pattern.flags);
+  const { first = [], later = [] } = Object.groupBy(nodes, (node) => (node instanceof Text && !whole.test(node.data) ? "later" : "first"));
+  return [...first, ...later];
+}
+
+/**
+ * Returns the lines around each of the first places where a text is, and how many more matches there are.
  * @param {string} text
  * @param {number} most
  */
 export function find(text, most) {
-  const exact = patternFor(text, "\\s*");
-  const nodes = candidates(patternFor(text, "[\\s\\u200b]*"));
-  /** @type {{lines: Line[], id: number, y: number}[]} */
+  const pattern = patternFor(text);
+  /** @type {Place[]} */
   const places = [];
-  /** @type {Set<Node>} */
-  const read = new Set();
-  let [misses, more] = [0, 0];
-  for (const node of nodes) {
-    if (!mayBeSeen(node)) continue;
-    if (places.length >= most || misses >= MOST_MISSES) {
-      const item = (node instanceof Element ? node : node.parentElement)?.closest("tr, li, p") ?? node;
-      if (!read.has(item)) more++;
-      read.add(item);
-      continue;
+  /** The place that each node has been shown in. @type {Map<Node, Place>} */
+  const shown = new Map();
+  let [measured, more] = [0, 0];
+  for (const node of wholeWordsFirst(candidates(pattern), pattern)) {
+    const wanted = places.length < most;
+    if (!isSeen(node, wanted || measured < MOST_MEASURED)) continue;
+    measured++;
+    const near = wanted || measured < MOST_MEASURED ? (shown.get(node) ?? shown.get(surroundingsOf(node))) : undefined;
+    if (near) near.count++;
+    else if (!wanted) more++;
+    else {
+      const parts = withNeighbours(surroundingsOf(node));
+      const place = placeOf(node, parts, pattern);
+      if (!place) continue;
+      places.push(place);
+      for (const part of parts) shown.set(part, place);
     }
-    const around = surroundingsOf(node);
-    if (read.has(around) || read.has(node)) continue;
-    const parts = withNeighbours(around);
-    const walk = new Walk(EVERYWHERE, MOST_ELEMENTS).readRun(parts);
-    const { lines } = readingOf(walk);
-    if (node instanceof HTMLSelectElement) showMatchingOptions(node, lines, exact);
-    read.add(around);
-    if (!exact.test(lines.map(allWords).join(" "))) {
-      misses++;
-      continue;
-    }
-    for (const part of parts) read.add(part);
-    const holder = (node instanceof Element ? node : parentOf(node)) ?? document.documentElement;
-    const id = lines.some((line) => line.id || line.ids?.length) ? 0 : idOf(holder);
-    places.push({ lines, id, y: Math.round(boxOf(node).top + scrollY) });
   }
   return { document: documentID, places, more, suspects: hasSuspects() };
+}
+
+/**
+ * Reads the nodes around a match. It returns null if they do not read as the text, as when it runs over two cells.
+ * @param {Node} node
+ * @param {Node[]} parts
+ * @param {RegExp} pattern
+ * @returns {Place | null}
+ */
+function placeOf(node, parts, pattern) {
+  const { lines } = readingOf(new Walk(EVERYWHERE, MOST_ELEMENTS).readRun(parts));
+  if (node instanceof HTMLSelectElement) showMatchingOptions(node, lines, pattern);
+  if (!pattern.test(lines.map(allWords).join(" "))) return null;
+  const holder = (node instanceof Element ? node : parentOf(node)) ?? document.documentElement;
+  const id = lines.some((line) => line.id || line.ids?.length) ? 0 : idOf(holder);
+  return { lines, id, count: 1, y: Math.round(boxOf(node).top + scrollY) };
 }
 
 /**

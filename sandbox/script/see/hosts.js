@@ -1,6 +1,8 @@
 // Closed shadow roots are invisible to scripts. This module keeps the elements that may have one, for the service to
 // ask DevTools about.
 
+import { matches } from "./tree.js";
+
 const HOST_TAGS = new Set("article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "));
 
 /** Each costs DevTools some microseconds, so a large page has only its likely hosts asked about. */
@@ -41,6 +43,6 @@ export function takeSuspects() {
   const suspects = [...[...likely].slice(0, MOST_LIKELY), ...unlikely];
   likely.clear();
   unlikely.clear();
-  for (const element of suspects) if (element.matches(":defined")) asked.add(element);
+  for (const element of suspects) if (matches(element, ":defined")) asked.add(element);
   return suspects;
 }

@@ -4,14 +4,14 @@ import { hasSuspects, suspect } from "./hosts.js";
 import { documentID, idOf } from "./refs.js";
 import { roleOf, setOf } from "./roles.js";
 import { drawnIn, fieldText, isBlock, OPAQUE } from "./text.js";
-import { shadowOf } from "./tree.js";
+import { matches, shadowOf } from "./tree.js";
 import { isPassword } from "./values.js";
 import { isDrawn, scopeOf } from "./visibility.js";
 
 /** @import {Scope} from "./visibility.js" */
 
 const KEPT_TAGS = setOf(
-  "a article aside b blockquote caption code dd del dl dt em figcaption figure footer h1 h2 h3 h4 h5 h6 header i li main nav ol p pre s " +
+  "article aside b blockquote caption code dd del dl dt em figcaption figure footer h1 h2 h3 h4 h5 h6 header i li main nav ol p pre s " +
     "section strong sub sup table tbody td tfoot th thead tr ul",
 );
 const KEPT_ATTRIBUTES = ["colspan", "rowspan", "start", "class", "id"];
@@ -39,7 +39,7 @@ export function visibleMarkup(element = document.body ?? document.documentElemen
   const write = (scope) => {
     const { element } = scope;
     elements++;
-    if (OPAQUE.has(element.localName) || element.matches("br, hr")) return void (html += leafMarkup(scope));
+    if (OPAQUE.has(element.localName) || matches(element, "br, hr")) return void (html += leafMarkup(scope));
     if (!shadowOf(element)) suspect(element, scope.box);
     const tag = tagFor(scope);
     if (tag) html += `<${tag}${attributesOf(element)}>`;
@@ -53,21 +53,26 @@ export function visibleMarkup(element = document.body ?? document.documentElemen
   };
   const scope = scopeOf(element);
   if (scope) write(scope);
-  if (element.matches("tr, tbody, thead")) html = `<table>${html}</table>`;
+  if (matches(element, "tr, tbody, thead")) html = `<table>${html}</table>`;
   return { document: documentID, html, cut: isFull(), suspects: hasSuspects() };
 }
 
 /** @param {Scope} scope */
 function tagFor(scope) {
   const { element } = scope;
-  if (KEPT_TAGS.has(element.localName)) return element.localName;
+  if (KEPT_TAGS.has(element.localName) || addressOf(element)) return element.localName;
   if (roleOf(element) === "heading") return `h${/^[1-6]$/.exec(element.ariaLevel ?? "") ?? 2}`;
   return isBlock(scope) ? "div" : "";
 }
 
 /** @param {Element} element */
+function addressOf(element) {
+  return element instanceof HTMLAnchorElement && /^(https?|mailto|tel):/.test(element.href) ? element.href : "";
+}
+
+/** @param {Element} element */
 function attributesOf(element) {
-  const href = element instanceof HTMLAnchorElement && /^(https?|mailto|tel):/.test(element.href) ? ` href="${escaped(element.href)}"` : "";
+  const href = addressOf(element) && ` href="${escaped(addressOf(element))}"`;
   const kept = element.hasAttributes() ? KEPT_ATTRIBUTES.filter((name) => element.hasAttribute(name)) : [];
   return href + kept.map((name) => ` ${name}="${escaped(element.getAttribute(name) ?? "")}"`).join("");
 }
@@ -75,9 +80,9 @@ function attributesOf(element) {
 /** @param {Scope} scope */
 function leafMarkup(scope) {
   const { element } = scope;
-  if (element.matches("br, hr")) return `<${element.localName}>`;
+  if (matches(element, "br, hr")) return `<${element.localName}>`;
   if (!isDrawn(scope)) return "";
-  if (element.matches("iframe, frame")) return `<iframe data-id="${idOf(element)}"></iframe>`;
+  if (matches(element, "iframe, frame")) return `<iframe data-id="${idOf(element)}"></iframe>`;
   if (!(element instanceof HTMLImageElement)) return ` ${escaped(fieldText(scope))} `;
   if (!element.alt) return "";
   return element.src.startsWith("http") ? `<img alt="${escaped(element.alt)}" src="${escaped(element.src)}">` : escaped(element.alt);

@@ -1,7 +1,7 @@
 // Accessible names, after https://www.w3.org/TR/accname-1.2/ and as Chromium computes them.
 
 import { FIELD_ROLES, CONTROL_ROLES, roleOf } from "./roles.js";
-import { childrenOf, referredTo } from "./tree.js";
+import { childrenOf, matches, referredTo } from "./tree.js";
 import { isPassword, valueOf } from "./values.js";
 
 /** A name stops growing at this length, which is far beyond what is ever shown of it. */
@@ -166,7 +166,7 @@ function partOf(element, naming, itself = false) {
   const given = role === "none" ? "" : givenName(element, naming);
   if (given.trim()) return ` ${given} `;
   if (NOT_PART_OF_A_NAME.has(role) && !naming.referred) return " ";
-  const content = element.matches("select, textarea") ? "" : contentOf(element, naming);
+  const content = matches(element, "select, textarea") ? "" : contentOf(element, naming);
   const title = content.trim() || !(role || naming.referred) || role === "none" ? "" : element.getAttribute("title");
   if (title) return ` ${title} `;
   return display === "inline" || display === "contents" ? content : ` ${content} `;
@@ -219,9 +219,9 @@ export function generated(element, part) {
  * @param {Element} element
  */
 export function hintOf(element) {
-  const mostParts = 5;
+  const [mostParts, longestCaption] = [5, 30];
   for (const part of [element, ...[...element.querySelectorAll("*")].slice(0, mostParts)]) {
-    const source = part.matches("img, use") ? (part.getAttribute("src") ?? part.getAttribute("href")) : null;
+    const source = matches(part, "img, use") ? (part.getAttribute("src") ?? part.getAttribute("href")) : null;
     const hint =
       part.getAttribute("title") ??
       part.getAttribute("data-tooltip") ??
@@ -232,5 +232,6 @@ export function hintOf(element) {
     if (hint) return tidy(hint);
   }
   const given = ["name", "id", "href", "class"].map((attribute) => element.getAttribute(attribute)).find((value) => value && value !== "#");
-  return tidy(element.textContent ?? "") || tidy(given ?? "");
+  const forScreenReaders = tidy(element.textContent ?? "");
+  return forScreenReaders && forScreenReaders.length <= longestCaption ? forScreenReaders : tidy(given ?? "");
 }

@@ -5,7 +5,7 @@ import { nameOf } from "./names.js";
 import { CONTROLS, isDisabled, roleOf } from "./roles.js";
 import { Grid } from "./rows.js";
 import { drawnIn, isBlock, visibleText } from "./text.js";
-import { closest, queryAll } from "./tree.js";
+import { closest, matches, queryAll } from "./tree.js";
 import { isVisible, scopeOf } from "./visibility.js";
 
 /** @import {Scope} from "./visibility.js" */
@@ -31,13 +31,13 @@ const FURNITURE = "nav, header, footer, aside, select, svg, [role=navigation], [
  * @returns {Records | null}
  */
 export function records(element, shape) {
-  const inside = (/** @type {string} */ selector) => (element ? [element, ...element.querySelectorAll(selector)].filter((e) => e.matches(selector)) : queryAll(selector));
+  const inside = (/** @type {string} */ selector) => (element ? [element, ...element.querySelectorAll(selector)].filter((e) => matches(e, selector)) : queryAll(selector));
   const around = element?.closest(TABLES);
   const tables = (around && !element?.querySelector(TABLES) ? [around] : inside(TABLES)).filter((table) => table === element || !table.querySelector(TABLES) || table.querySelector(":scope > thead"));
   const lists = inside(":has(> * + *), ul, ol").filter((list) => list === element || !list.closest(`${FURNITURE}, ${TABLES}`));
   const ranked = [
     ...tables.map((table) => ({ element: table, read: tableRecords, weight: 3 * weightOf([...table.querySelectorAll(ROWS)]) })),
-    ...lists.map((list) => ({ element: list, read: listRecords, weight: list.matches(TABLES) || (tables.length > 0 && list.querySelector(TABLES)) ? 0 : weightOf(itemsOf(list, shape)) })),
+    ...lists.map((list) => ({ element: list, read: listRecords, weight: matches(list, TABLES) || (tables.length > 0 && list.querySelector(TABLES)) ? 0 : weightOf(itemsOf(list, shape)) })),
   ];
   const mostTried = 20;
   for (const candidate of ranked.filter(({ weight }) => weight > 0).sort((a, b) => b.weight - a.weight).slice(0, mostTried)) {
@@ -66,7 +66,7 @@ function weightOf(items) {
 function* outermost(scope, selector) {
   for (const part of drawnIn(scope)) {
     if (typeof part === "string") continue;
-    if (part.element.matches(selector)) yield part;
+    if (matches(part.element, selector)) yield part;
     else yield* outermost(part, selector);
   }
 }
@@ -85,7 +85,7 @@ function tableRecords(table) {
   // A virtual grid keeps its rows in any order, and numbers them.
   rows.sort((a, b) => Number(a.element.ariaRowIndex) - Number(b.element.ariaRowIndex));
   for (const row of rows) {
-    const cells = [...outermost(row, CELLS)].map((cell) => ({ element: cell.element, value: visibleText(cell) }));
+    const cells = [...outermost(row, CELLS)].map((cell) => ({ element: cell.element, value: visibleText(cell, Infinity) }));
     const texts = grid.place(row.element, cells).map((text) => text ?? "");
     [top, bottom] = [Math.min(top, row.box.top), Math.max(bottom, row.box.bottom)];
     if (!texts.some(Boolean)) continue;
@@ -135,7 +135,7 @@ function shapeOf(list, item) {
  * @param {string} shape
  */
 function itemsOf(list, shape) {
-  const kinds = [...Map.groupBy(list.children, kindOf).values()];
+  const kinds = [...Map.groupBy(list.querySelectorAll(":scope > *"), kindOf).values()];
   if (shape) return kinds.find(([item]) => item && shapeOf(list, item) === shape) ?? [];
   const items = kinds.reduce((most, kind) => (kind.length > most.length ? kind : most), []);
   return items.length > 1 || items[0]?.localName === "li" ? items : [];
@@ -181,7 +181,7 @@ function fieldsOf(item) {
     const loose = parts.filter((part) => typeof part === "string").join(" ").replace(/\s+/g, " ").trim();
     const hasWords = /[\p{L}\p{N}]/u.test(loose);
     const divided = children.some((child) => isBlock(child) || child.element.localName === "button" || (scope === item && child.element.className));
-    if (children.length === 0 || (hasWords && !divided)) return add(name, visibleText(scope));
+    if (children.length === 0 || (hasWords && !divided)) return add(name, visibleText(scope, Infinity));
     if (hasWords) add(name, loose);
     for (const child of children) read(child, name);
   };
@@ -201,8 +201,8 @@ function fieldsOf(item) {
 export function nextControl(selector, role, name) {
   const anyNumber = (/** @type {string} */ text) => text.replace(/\d+/g, "0");
   const known = (/** @type {Element} */ element) => anyNumber(nameOf(element, role)) === anyNumber(name) && (roleOf(element) || "button") === role;
-  const matches = (selector ? queryAll(selector) : queryAll(`${CONTROLS}, a, [onclick]`).filter(known)).filter(isVisible);
-  const next = matches.find(isUsable);
+  const found = (selector ? queryAll(selector) : queryAll(`${CONTROLS}, a, [onclick]`).filter(known)).filter(isVisible);
+  const next = found.find(isUsable);
   return next ? facts(next) : null;
 }
 
@@ -211,5 +211,5 @@ export function nextControl(selector, role, name) {
  * @param {Element} control
  */
 export function isUsable(control) {
-  return isVisible(control) && !isDisabled(control) && !closest(control, (element) => element.matches(".disabled, .is-disabled"));
+  return isVisible(control) && !isDisabled(control) && !closest(control, (element) => matches(element, ".disabled, .is-disabled"));
 }

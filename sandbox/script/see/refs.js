@@ -2,7 +2,7 @@
 // in the whole browser.
 
 import { tidy } from "./names.js";
-import { parentOf } from "./tree.js";
+import { matches, parentOf } from "./tree.js";
 
 /** Tells this document from every other that the frame has shown or will show. */
 export const documentID = crypto.getRandomValues(new Uint32Array(2)).join("-");
@@ -96,7 +96,7 @@ function placeOf(element) {
   let item = element;
   for (let depth = 0; item && item !== document.body && depth < deepest; depth++, item = parentOf(item)) {
     const beside = [item.previousElementSibling, item.nextElementSibling].map((other) => (isLike(other, item, element) ? other : null));
-    const listed = item.matches("tr, li, [role=row], [role=listitem], [role=option]");
+    const listed = matches(item, "tr, li, [role=row], [role=listitem], [role=option]");
     if (!listed && (item.localName === "td" || !beside.some(Boolean))) continue;
     const own = leadingWords(item, element.localName);
     const words = [own, ...beside.map((other) => (other ? leadingWords(other, element.localName) : ""))];
@@ -113,7 +113,7 @@ function placeOf(element) {
  */
 function isLike(other, item, control) {
   if (!other || other.localName !== item?.localName) return false;
-  if (item.matches("tr, li, [role]")) return true;
+  if (matches(item, "tr, li, [role]")) return true;
   return other.classList[0] === item.classList[0] && (item === control || other.getElementsByTagName(control.localName)[0] !== undefined);
 }
 
@@ -132,5 +132,5 @@ function leadingWords(item, controlTag) {
     if (controlTag === "button" && walker.currentNode.parentElement?.closest("button")) caption ||= text;
     else if (/\p{L}/u.test((words += text))) break;
   }
-  return words || (item.matches("tr, li, [role]") ? caption : "");
+  return words || (matches(item, "tr, li, [role]") ? caption : "");
 }

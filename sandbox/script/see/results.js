@@ -1,6 +1,7 @@
 // Reads a page of search results, whatever its layout: they are the group of like links that has the most to say.
 
 import { wordsOf } from "./lines.js";
+import { matches } from "./tree.js";
 import { EVERYWHERE, Walk } from "./walk.js";
 
 /** @import {Line} from "./lines.js" */
@@ -75,7 +76,7 @@ function resultOf({ link, line, index }, neighbour, next, { lines }) {
   const mostLines = 10;
   /** @type {Element} */
   let item = link;
-  while (item.parentElement && (neighbour ? !item.parentElement.contains(neighbour.link) : !item.matches("li, div, article, body"))) item = item.parentElement;
+  while (item.parentElement && (neighbour ? !item.parentElement.contains(neighbour.link) : !matches(item, "li, div, article, body"))) item = item.parentElement;
   const following = lines.all.slice(index + 1, Math.min(next?.index ?? Infinity, index + mostLines));
   const within = (/** @type {Element | null} */ outer) => following.filter((other) => outer?.contains(lines.sources.get(other) ?? null));
   const isProse = (/** @type {Line} */ other) => !other.id || hrefOf(lines.sources.get(other)) === link.href;

@@ -1,6 +1,6 @@
 // Roles, after https://www.w3.org/TR/html-aam-1.0/ and as Chromium computes them.
 
-import { closest, parentOf } from "./tree.js";
+import { closest, matches, parentOf } from "./tree.js";
 
 /** @param {string} words */
 export const setOf = (words) => new Set(words.split(" "));
@@ -94,5 +94,5 @@ export function isEditor(element) {
  * @param {Element} element
  */
 export function isDisabled(element) {
-  return element.matches(":disabled") || closest(element, (ancestor) => ancestor.ariaDisabled === "true") !== null;
+  return matches(element, ":disabled") || closest(element, (ancestor) => ancestor.ariaDisabled === "true") !== null;
 }

@@ -73,3 +73,13 @@ function cellText(lines) {
   const captioned = lines.filter((line) => !line.id || (!line.guessed && (line.role === "link" || line.role === "button")));
   return [...new Set(captioned.map(wordsOf))].filter(Boolean).join(" ");
 }
+
+/**
+ * Returns a table's head, or its first row if that is made of header cells.
+ * @param {Element} table
+ */
+export function headerOf(table) {
+  if (!(table instanceof HTMLTableElement)) return null;
+  const first = table.tHead ?? table.querySelector("tr");
+  return first && (first === table.tHead || !first.querySelector("td")) ? first : null;
+}

@@ -3,7 +3,7 @@
 import { legibleBox } from "./legibility.js";
 import { tidy } from "./names.js";
 import { FIELD_ROLES, roleOf, setOf } from "./roles.js";
-import { childrenOf } from "./tree.js";
+import { childrenOf, matches } from "./tree.js";
 import { valueOf } from "./values.js";
 import { enter, isDrawn, isWithheld } from "./visibility.js";
 
@@ -23,10 +23,19 @@ export function* drawnIn(scope) {
   if (OPAQUE.has(scope.element.localName) || scope.style.contentVisibility === "hidden") return;
   for (const node of childrenOf(scope.element)) {
     if (isWithheld(node, scope)) continue;
-    if (node instanceof Text && (!/\S/.test(node.data) || legibleBox(node, scope))) yield node.data;
+    if (node instanceof Text && (!/\S/.test(node.data) || legibleBox(node, scope))) yield charactersOf(node, scope);
     const inner = node instanceof Element && !UNREAD.has(node.localName) ? enter(node, scope) : null;
     if (inner) yield inner;
   }
+}
+
+/**
+ * Returns a text node's characters, with a raised number set off so that 5 and 99 cents do not read as 599.
+ * @param {Text} node
+ * @param {Scope} scope
+ */
+export function charactersOf({ data }, { element }) {
+  return element.localName === "sup" && /^\d/.test(data) ? `^${data}` : data;
 }
 
 /** @param {Scope} scope */
@@ -40,7 +49,7 @@ export function isBlock({ display }) {
  */
 export function fieldText(scope) {
   const { element } = scope;
-  if (!element.matches("input, select, textarea, progress, meter") || !isDrawn(scope)) return "";
+  if (!matches(element, "input, select, textarea, progress, meter") || !isDrawn(scope)) return "";
   const role = roleOf(element);
   if (!(element instanceof HTMLInputElement) || FIELD_ROLES.has(role)) return valueOf(element, role);
   if (role === "checkbox" || role === "radio") return element.checked ? "✓" : "";
@@ -50,8 +59,10 @@ export function fieldText(scope) {
 /**
  * Returns an element's visible text on one line or, if it has none, what its pictures say.
  * @param {Scope} scope
+ * @param {number} [enough] characters after which it stops reading
  */
-export function visibleText(scope) {
+export function visibleText(scope, enough = 5000) {
+  let length = 0;
   /** @type {string[]} */
   const pictures = [];
   /** @type {(scope: Scope) => string} */
@@ -59,7 +70,11 @@ export function visibleText(scope) {
     const { element } = outer;
     if (element instanceof HTMLImageElement && isDrawn(outer)) pictures.push(element.alt);
     let text = OPAQUE.has(element.localName) || element.localName === "br" ? ` ${fieldText(outer)} ` : "";
-    for (const part of drawnIn(outer)) text += typeof part === "string" ? part : read(part);
+    for (const part of drawnIn(outer)) {
+      if (length > enough) break;
+      text += typeof part === "string" ? part : read(part);
+      length += typeof part === "string" ? part.length : 1;
+    }
     return isBlock(outer) ? ` ${text} ` : text;
   };
   return tidy(read(scope)) || tidy(pictures.join(" "));

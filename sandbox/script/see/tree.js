@@ -41,6 +41,15 @@ export function adoptRoots(...roots) {
 }
 
 /**
+ * Reports whether an element matches a selector. A form's own method of that name is hidden by any field called so.
+ * @param {Element | null} element
+ * @param {string} selector
+ */
+export function matches(element, selector) {
+  return element !== null && Element.prototype.matches.call(element, selector);
+}
+
+/**
  * Returns the nodes that are drawn as the element's children.
  * @param {Element} element
  * @returns {ArrayLike<Node> & Iterable<Node>}

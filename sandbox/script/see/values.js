@@ -1,6 +1,7 @@
 // What a control holds and what state it is in. A password's value never leaves this module.
 
 import { isDisabled, isEditor } from "./roles.js";
+import { matches } from "./tree.js";
 
 /** Stands for a password of any length. */
 export const MASK = "••••••••";
@@ -97,10 +98,10 @@ export function statesOf(element) {
     current: !["false", "", null].includes(element.ariaCurrent),
     expanded: expanded === "true",
     collapsed: expanded === "false",
-    multiple: element.matches("select[multiple], input[type=file][multiple], [aria-multiselectable=true]"),
-    required: element.matches(":required, [aria-required=true]"),
-    readonly: element.matches("input[readonly], textarea[readonly], [aria-readonly=true]"),
-    invalid: element.matches(":user-invalid, [aria-invalid=true]"),
+    multiple: matches(element, "select[multiple], input[type=file][multiple], [aria-multiselectable=true]"),
+    required: matches(element, ":required, [aria-required=true]"),
+    readonly: matches(element, "input[readonly], textarea[readonly], [aria-readonly=true]"),
+    invalid: matches(element, ":user-invalid, [aria-invalid=true]"),
     disabled: isDisabled(element),
     "sorted=ascending": element.closest("[aria-sort]")?.ariaSort === "ascending",
     "sorted=descending": element.closest("[aria-sort]")?.ariaSort === "descending",

@@ -1,6 +1,6 @@
 // What a person can see. A Scope carries down the tree what an element's ancestors do to it.
 
-import { closest, parentOf } from "./tree.js";
+import { closest, matches, parentOf } from "./tree.js";
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Area */
 
@@ -171,7 +171,7 @@ function isTransparent(element, style) {
  */
 function isOverlaidField(element) {
   const overlaid = "select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [role=combobox])";
-  return element.matches(overlaid) && element.ariaHidden !== "true";
+  return matches(element, overlaid) && element.ariaHidden !== "true";
 }
 
 /**
@@ -256,7 +256,7 @@ export function isVisible(element) {
  * @returns {Element}
  */
 export function faceOf(element) {
-  if (!element.matches("input, select, textarea") || isVisible(element)) return element;
+  if (!matches(element, "input, select, textarea") || isVisible(element)) return element;
   const label = isFaced(element) ? [...(element.labels ?? [])].find(isVisible) : undefined;
   return label ?? widgetAround(element) ?? element;
 }

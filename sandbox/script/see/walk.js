@@ -2,17 +2,16 @@
 
 import { beyond, eachInBand, outside, piecesOf } from "./band.js";
 import { clickTarget } from "./clickable.js";
-import { controlLine } from "./controls.js";
+import { clickableLine, controlLine, ownLine } from "./controls.js";
 import { suspect } from "./hosts.js";
 import { legibleBox } from "./legibility.js";
 import { Lines } from "./lines.js";
 import { generated, nameOf } from "./names.js";
 import { idOf } from "./refs.js";
 import { CONTROL_ROLES, isEditor, roleOf, setOf } from "./roles.js";
-import { cellTexts, Grid } from "./rows.js";
-import { isBlock, OPAQUE, UNREAD, visibleText } from "./text.js";
-import { childrenOf, parentOf, shadowOf } from "./tree.js";
-import { valueOf } from "./values.js";
+import { cellTexts, Grid, headerOf } from "./rows.js";
+import { charactersOf, isBlock, OPAQUE, UNREAD } from "./text.js";
+import { childrenOf, matches, parentOf, shadowOf } from "./tree.js";
 import { distance, enter, faceOf, isDrawn, isFaced, isWithheld, rootScope, scopeOf, scrolledAbove } from "./visibility.js";
 
 /** @import {Band} from "./band.js" */
@@ -27,6 +26,8 @@ const NESTING = setOf("article complementary dialog alertdialog form group list 
 /** A name longer than this is cut in the view, so the text that it came from is kept. */
 const LONGEST_NAME = 200;
 const ICON_SIZE = 64;
+/** As deep as the HTML parser nests elements. Much deeper would overflow the stack. */
+const DEEPEST = 512;
 
 /** @type {Band} */
 export const EVERYWHERE = { above: Infinity, below: Infinity };
@@ -43,6 +44,7 @@ export class Walk {
   exhausted = false;
 
   #band;
+  #nesting = 0;
   #mostElements;
   /** @type {Grid<{text: string, id: number}>} */
   #grid = new Grid();
@@ -108,13 +110,15 @@ export class Walk {
     const far = sized && this.#band !== EVERYWHERE ? outside(node, scope.box, parent, this.#band) : 0;
     if (far !== 0) return this.#skip(node, parent, 1, far);
     this.visited.add(node);
-    if (node.matches("input, select, textarea") && !(scope && isDrawn(scope))) return this.#veiled(node, parent);
+    if (matches(node, "input, select, textarea") && !(scope && isDrawn(scope))) return this.#veiled(node, parent);
     if (!scope) return node.firstElementChild?.role === "combobox" ? this.#veiled(node.firstElementChild, parent) : undefined;
     if (isGutter(node)) return;
 
     const block = isBlock(scope);
     if (block) this.lines.markBlockEdge();
-    this.#element(scope, parent);
+    if (++this.#nesting <= DEEPEST) this.#element(scope, parent);
+    else this.#skip(node, parent, 1, 0);
+    this.#nesting--;
     if (block) this.lines.markBlockEdge();
   }
 
@@ -123,11 +127,12 @@ export class Walk {
    * @param {Scope} scope
    */
   #text(node, scope) {
-    const data = node.data;
+    let data = charactersOf(node, scope);
     const keepsBreaks = data.includes("\n") && scope.style.whiteSpaceCollapse !== "collapse";
     if (!/\S/.test(data)) return keepsBreaks ? void this.lines.endLine() : this.lines.addSpace();
     const whole = legibleBox(node, scope);
     if (!whole) return;
+    if (scope.style.textDecorationLine.includes("line-through")) data = data.replace(/\S(.*\S)?/s, "~~$&~~");
     for (const { text, box } of piecesOf(data, whole)) {
       const far = distance(box, scope);
       if (beyond(far, this.#band)) this.#skip(node, scope, 0, far);
@@ -166,7 +171,7 @@ export class Walk {
     if (element instanceof SVGSVGElement && Math.max(scope.box.width, scope.box.height) <= ICON_SIZE && !element.querySelector("text")) return;
     if (!shadowOf(element)) suspect(element, scope.box);
     const banded = this.#band !== EVERYWHERE;
-    const listed = banded && element.firstElementChild?.matches("tr, li, [role=row], [role=listitem]") && !shadowOf(element);
+    const listed = banded && matches(element.firstElementChild, "tr, li, [role=row], [role=listitem]") && !shadowOf(element);
     const nodes = listed ? element.children : childrenOf(element);
     const visit = (/** @type {Node} */ node) => void (node === this.#header || this.#visit(node, scope));
     if (nodes.length === 0) this.#generated(scope);
@@ -211,7 +216,7 @@ export class Walk {
   #leaf(scope, role, far) {
     const { element } = scope;
     if (element instanceof HTMLLabelElement && element.control) return this.#label(scope, element.control, far);
-    const fields = this.#fields(scope, role);
+    const fields = ownLine(scope, role, (own) => this.#isClickable(own));
     if (!fields) return this.#content(scope, far);
     const line = this.lines.add({ ...fields, far }, element);
     if (isEditor(element)) return;
@@ -222,28 +227,6 @@ export class Walk {
     // Of two nested elements that listen for the same click, the inner one is surer to get it.
     const inner = this.lines.all[start];
     if (line.id && !CONTROL_ROLES.has(role) && inner?.id && inner.name === name) this.lines.all.splice(start - 1, 1);
-  }
-
-  /**
-   * Returns the line that an element has of its own, if it has one.
-   * @param {Scope} scope
-   * @param {string} role
-   * @returns {Omit<Line, "depth" | "far"> | null}
-   */
-  #fields(scope, role) {
-    const { element } = scope;
-    const drawn = (/** @type {() => Omit<Line, "depth" | "far">} */ line) => (isDrawn(scope) ? line() : null);
-    if (role === "textbox" && !element.matches("input, textarea, [contenteditable]") && element.parentElement?.role === "combobox") return null;
-    if (CONTROL_ROLES.has(role)) return drawn(() => controlLine(element, role, true));
-    if (element.matches("iframe, frame")) return drawn(() => ({ kind: "frame", name: nameOf(element), id: idOf(element) }));
-    if (element.matches("canvas, video, audio")) return drawn(() => controlLine(element, element.localName, true));
-    if (this.#isClickable(scope)) return drawn(() => controlLine(element, "button", false));
-    if (role === "progressbar" || role === "meter") {
-      return drawn(() => ({ kind: "node", role, name: nameOf(element, role), details: [["value", valueOf(element, role)]] }));
-    }
-    if (role === "heading") return drawn(() => ({ kind: "node", role, name: visibleText(scope) }));
-    const name = (role === "img" || element instanceof SVGSVGElement) && element.ariaHidden !== "true" ? nameOf(element, role) : "";
-    return name ? drawn(() => ({ kind: "node", role: "img", name })) : null;
   }
 
   /** @param {Scope} scope */
@@ -292,7 +275,7 @@ export class Walk {
   #veiled(field, parent) {
     const face = faceOf(field);
     if (face === field || face instanceof HTMLLabelElement && isFaced(field)) return;
-    this.lines.add({ ...controlLine(field, roleOf(field), true), far: distance(face.getBoundingClientRect(), parent) }, field);
+    this.lines.add({ ...controlLine(field, roleOf(field)), far: distance(face.getBoundingClientRect(), parent) }, field);
   }
 
   /**
@@ -304,7 +287,7 @@ export class Walk {
   #label(scope, control, far) {
     const role = roleOf(control);
     const standsIn = isFaced(control) && faceOf(control) === scope.element;
-    if (standsIn) this.lines.add({ ...controlLine(control, role, true), far }, control);
+    if (standsIn) this.lines.add({ ...controlLine(control, role), far }, control);
     const start = this.lines.endLine();
     this.#content(scope, far);
     const name = nameOf(control, role);
@@ -318,8 +301,8 @@ export class Walk {
    */
   #dialog(scope, far) {
     const { element } = scope;
-    if (element.matches(":modal")) this.modal = element;
-    const states = element.matches(":modal, [aria-modal=true]") ? ["modal"] : [];
+    if (matches(element, ":modal")) this.modal = element;
+    const states = matches(element, ":modal, [aria-modal=true]") ? ["modal"] : [];
     this.#group({ kind: "node", role: "dialog", name: nameOf(element), states, far }, element, () => this.#content(scope, far));
   }
 
@@ -362,7 +345,7 @@ export class Walk {
     const texts = cellTexts(element, cells, this.#grid);
     if (texts?.cells.some(Boolean)) this.lines.add({ kind: "row", ...texts, far }, element);
     if (((!texts?.ids.some(Boolean) && this.#isClickable(scope)) || element.ariaSelected === "true") && isDrawn(scope)) {
-      this.lines.add({ ...controlLine(element, "button", false), far }, element);
+      this.lines.add({ ...clickableLine(scope), far }, element);
     }
     for (const line of [...cells.flatMap((cell) => cell.lines), ...loose]) {
       if (!texts || line.id || loose.includes(line)) this.lines.all.push(line);
@@ -391,15 +374,5 @@ export class Walk {
  * @param {Element} element
  */
 function isGutter(element) {
-  return element.ariaHidden === "true" && element.matches("[class*=gutter], [class*=line-num]");
-}
-
-/**
- * Returns a table's head, or its first row if that is made of header cells.
- * @param {Element} table
- */
-function headerOf(table) {
-  if (!(table instanceof HTMLTableElement)) return null;
-  const first = table.tHead ?? table.querySelector("tr");
-  return first && (first === table.tHead || !first.querySelector("td")) ? first : null;
+  return element.ariaHidden === "true" && matches(element, "[class*=gutter], [class*=line-num]");
 }
