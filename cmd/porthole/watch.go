@@ -1,0 +1,47 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"porthole/internal/loose"
+	"porthole/operator"
+)
+
+// keepEverything is a retention under which looking into a folder deletes none of its runs.
+const keepEverything = loose.Seconds(100 * 365 * 24 * time.Hour)
+
+type watchCommand struct {
+	RunID   string   `arg:"" name:"run-id" help:"The run, as its events name it."`
+	Server  string   `placeholder:"URL" help:"The service that has the run. By default the one at 127.0.0.1:7380."`
+	Token   []string `placeholder:"SECRET" help:"The service's token, if it has one."`
+	DataDir string   `env:"-" type:"existingdir" placeholder:"DIR" help:"Replay from a data folder that no service is using."`
+	output
+}
+
+// Help follows the summary in --help.
+func (*watchCommand) Help() string {
+	return "Exits as porthole run does. Ctrl-C leaves the run going. Files are fetched only with --out."
+}
+
+func (c *watchCommand) Run(ctx context.Context) (err error) {
+	asked, _, release := interrupts(ctx)
+	defer release()
+	config := operator.Defaults()
+	f := c.follower(remote(cmp.Or(c.Server, config.Listen), c.Token), c.DataDir == "")
+	if c.DataDir != "" {
+		config.Listen, config.DataDir, config.Token, config.MaxRuns = "127.0.0.1:0", c.DataDir, c.Token, new(0)
+		config.Retention = keepEverything
+		service, failed := openPrivate(ctx, config, logging{}.logger(zerolog.ErrorLevel))
+		if failed != nil {
+			return failed
+		}
+		defer func() { err = errors.Join(err, service.stop()) }()
+		f.service = service.Client
+	}
+	return f.watch(asked, c.RunID)
+}
