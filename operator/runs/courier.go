@@ -120,7 +120,10 @@ func (o *outbox) deliver(ctx context.Context, delivery Delivery) progress {
 }
 
 func (o *outbox) delivery(ctx context.Context, p parcel) (Delivery, error) {
-	to, _, err := o.targets.Get(ctx, p.Tenant, p.ID)
+	to, _, err := o.targets.Get(ctx, p.Tenant, p.name())
+	if errors.Is(err, store.ErrNotFound) { // the parcel was added as its hook was closed
+		err = errors.Join(err, o.s.store.Work.Purge(ctx, p.key()))
+	}
 	if err != nil {
 		return Delivery{}, err
 	}
@@ -158,10 +161,10 @@ func (o *outbox) retire(ctx context.Context, p parcel, state WebhookState) error
 	if err != nil {
 		return err
 	}
-	if _, err := o.s.store.Files.Add(ctx, receiptKey(p.ref), data); err != nil {
+	if _, err := o.s.store.Files.Add(ctx, p.receiptKey(), data); err != nil {
 		return err
 	}
-	return o.close(ctx, p.ref)
+	return o.close(ctx, p.hook)
 }
 
 // finish makes a last round for the runs that have just ended, and waits a little for the attempts in hand.

@@ -156,7 +156,7 @@ func (d *desk) ask(ctx context.Context, question stream.Question) (*Reply, error
 		return d.announce()
 	})
 	if err == nil && slices.Contains(d.e.plan.Request.WebhookEvents, "question") {
-		err = d.e.s.outbox.addQuestion(ctx, d.e.ref, question.ID, d.e.journal)
+		err = d.e.s.outbox.addQuestion(ctx, d.e, question.ID)
 	}
 	if err == nil {
 		select {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"porthole/agent"
@@ -34,11 +35,13 @@ type execution struct {
 	files   *files
 	desk    *desk
 	words   *words
+	// reports counts the events that pages have caused.
+	reports atomic.Int32
 	session *tools.Session
 
-	// heir takes the browser from a run that keeps it, and kept is where this one got its own.
-	heir chan *execution
-	kept *inheritance
+	// bequest offers a kept browser to one later run, and kept is what this one was left.
+	bequest chan *inheritance
+	kept    *inheritance
 	// over is closed when the run's Done event is stored, or never will be by this node.
 	over chan struct{}
 }
@@ -48,9 +51,9 @@ type execution struct {
 func (s *Service) newExecution(r ref) *execution {
 	e := &execution{
 		s: s, ref: r, release: s.roster.hold(r),
-		ready: make(chan struct{}), heir: make(chan *execution), over: make(chan struct{}),
+		ready: make(chan struct{}), bequest: make(chan *inheritance), over: make(chan struct{}),
 	}
-	e.ctx, e.stop = context.WithCancelCause(s.life)
+	e.ctx, e.stop = context.WithCancelCause(s.working)
 	e.freeSlot = sync.OnceFunc(s.slots.release)
 	s.slots.add(e)
 	return e
@@ -152,8 +155,8 @@ func (e *execution) prepare(p *plan) error {
 		SearchURL: e.s.config.SearchURL, Vision: req.UseVision, Intend: e.intend,
 		Browser: sandbox.Options{
 			Settings: req.Browser, Domains: p.domains, Record: *req.EnableRecording,
-			OnURL:     func(url, title string) { e.report(stream.Event{Type: stream.URL, URL: url, Title: title}) },
-			OnTrouble: func(code, message string) { e.report(stream.Failure(code, message, false)) },
+			OnURL:     func(url, title string) { e.reportPage(stream.Event{Type: stream.URL, URL: url, Title: title}) },
+			OnTrouble: func(code, message string) { e.reportPage(stream.Failure(code, message, false)) },
 		},
 	}
 	if req.ApproveWrites != "never" || len(req.ApproveBefore) > 0 {

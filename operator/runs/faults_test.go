@@ -102,6 +102,38 @@ func TestANodeThatHasLostARunMakesNoWrite(t *testing.T) {
 	assert.Equal(t, ended[len(ended)-1].Seq, api.get(id).Seq)
 }
 
+func TestAPausedRunThatWasEndedElsewhereGivesUpItsBrowser(t *testing.T) {
+	t.Parallel()
+	api, worker := pair(t, oneSlot)
+	scripted, asked, _ := heldModel(t, modeltest.Finish("never"))
+	id := worker.start(scripted, nil)
+	receive(t, asked)
+	_, err := api.Pause(api.ctx(), tenant, id)
+	require.NoError(t, err)
+	require.Eventually(t, func() bool { return api.Abandon(api.ctx(), tenant, id) == nil }, patience, poll)
+	assert.Equal(t, "next", api.done(api.start(script(t, modeltest.Finish("next")), nil)).FinalResult)
+}
+
+func TestARepeatedRequestIsToldAtItsOwnWebhook(t *testing.T) {
+	t.Parallel()
+	deliveries := make(chan runs.Delivery, 10)
+	n := single(t, apiOnly, deliverTo(deliveries))
+	scripted := script(t)
+	start := func(path string) string {
+		return n.start(scripted, fields{"idempotency_key": "k", "webhook_url": "https://hooks.example/" + path})
+	}
+	_, err := n.Cancel(n.ctx(), tenant, start("first"))
+	require.NoError(t, err)
+	for _, path := range []string{"first", "second"} {
+		start(path)
+		assert.Equal(t, "https://hooks.example/"+path, receive(t, deliveries).URL)
+		n.settled()
+		start(path)
+		n.settled()
+		assert.Empty(t, deliveries)
+	}
+}
+
 func TestARunOutlastsALostConnection(t *testing.T) {
 	t.Parallel()
 	server, shop := storetest.Serve(t), newShop(t)

@@ -63,6 +63,9 @@ func (f *files) upload(ctx context.Context, uploads []request.File) (kept []stri
 
 // Keep implements tools.Files.
 func (f *files) Keep(ctx context.Context, given sandbox.File) (string, error) {
+	if given.Kind == sandbox.KindRecording && !*f.e.plan.Request.EnableRecording { // from a kept browser
+		return "", nil
+	}
 	given.Kind = cmp.Or(given.Kind, kindFile)
 	given.ContentType = cmp.Or(given.ContentType, mime.TypeByExtension(path.Ext(given.Name)), "application/octet-stream")
 	if !f.begin(func() { given.Name = f.names.choose(f.e.plan.vault.Redact(given.Name), given.Kind) }) {

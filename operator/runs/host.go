@@ -3,11 +3,13 @@ package runs
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"porthole/agent"
+	"porthole/sandbox"
 	"porthole/sandbox/secret"
 	"porthole/stream"
 )
@@ -26,6 +28,17 @@ func (e *execution) Emit(_ context.Context, event stream.Event) error {
 
 // report emits an event for a caller who can do nothing about a broken log. That ends the run by itself.
 func (e *execution) report(event stream.Event) { _ = e.journal.emit(redacted(e.plan.vault, event)) }
+
+// reportPage is report for what a page can cause without end.
+func (e *execution) reportPage(event stream.Event) {
+	const most = 20_000
+	switch count := e.reports.Add(1); {
+	case count <= most:
+		e.report(event)
+	case count == most+1:
+		e.report(stream.Failure(sandbox.TroubleLimit, fmt.Sprintf("pages have caused %d url and error events; no more are sent", most), false))
+	}
+}
 
 // whisper passes the model's words to whoever is reading now. Their Seq is that of the event that they follow.
 func (e *execution) whisper(from stream.Event, text string) {

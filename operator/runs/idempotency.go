@@ -16,7 +16,7 @@ import (
 // key does so under the same ID, and the log's first entry lets only one of them succeed.
 func (a *admission) attach(ctx context.Context) (Run, error) {
 	const (
-		head = 2 * time.Second // how long the key's author is left to go on alone
+		lead = 2 * time.Second // how long the key's author is left to go on alone
 		poll = 10 * time.Millisecond
 	)
 	for began := time.Now(); ; {
@@ -36,9 +36,9 @@ func (a *admission) attach(ctx context.Context) (Run, error) {
 		a.ref.ID, a.keyed = first.ID, true
 		last, err := a.s.last(ctx, a.ref)
 		if err == nil {
-			return a.s.describe(ctx, a.ref, last)
+			return a.join(ctx, last)
 		}
-		if !errors.Is(err, store.ErrNotFound) || time.Since(began) > head {
+		if !errors.Is(err, store.ErrNotFound) || time.Since(began) > lead {
 			return Run{}, err
 		}
 		select {
@@ -47,6 +47,20 @@ func (a *admission) attach(ctx context.Context) (Run, error) {
 			return Run{}, ctx.Err()
 		}
 	}
+}
+
+// join gives a repeated request what it asks beside the work: its own webhook, and a run that needs no reader.
+func (a *admission) join(ctx context.Context, last entry) (Run, error) {
+	s := a.s
+	if !a.attended() && !last.Head.Status.Ended() {
+		if err := s.detach(ctx, a.ref); err != nil {
+			return Run{}, err
+		}
+	}
+	if err := s.outbox.join(ctx, a.ref, a.request, a.options.BaseURL); err != nil {
+		return Run{}, err
+	}
+	return s.describe(ctx, a.ref, last)
 }
 
 // claimKey gives the request's key to its run, or returns store.ErrConflict.

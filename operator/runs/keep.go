@@ -15,11 +15,12 @@ import (
 
 // inheritance is what a run that kept its browser leaves to the one that continues from it.
 type inheritance struct {
-	session *tools.Session
-	history *agent.History
-	terms   terms
-	hidden  []string // what the earlier runs hid, which the browser may still show
-	files   []file   // that tools may still use
+	session  *tools.Session
+	history  *agent.History
+	terms    terms
+	hidden   []string // what the earlier runs hid, which the browser may still show
+	files    []file   // that tools may still use
+	freeSlot func()
 }
 
 // keepBrowser returns how long the browser is to stay open after the run, having stored its video so far.
@@ -38,13 +39,13 @@ func (e *execution) keepBrowser(result agent.Result) time.Duration {
 
 // linger holds the browser and its slot until another run takes both, or the time is up.
 func (e *execution) linger(keep time.Duration, history *agent.History) {
+	left := &inheritance{
+		session: e.session, history: history, terms: e.terms(), hidden: e.plan.hidden, freeSlot: e.freeSlot,
+		files: slices.DeleteFunc(e.files.all(), func(f file) bool { return givesWay(f.Kind) }),
+	}
 	select {
-	case heir := <-e.heir:
-		usable := slices.DeleteFunc(e.files.all(), func(f file) bool { return givesWay(f.Kind) })
-		heir.kept = &inheritance{session: e.session, history: history, terms: e.terms(), hidden: e.plan.hidden, files: usable}
-		heir.freeSlot, e.freeSlot = e.freeSlot, func() {}
-		e.stop(errEnded)
-		e.heir <- nil // the heir may go on
+	case e.bequest <- left:
+		e.freeSlot = func() {}
 		return
 	case <-time.After(keep):
 	case <-e.ctx.Done():
@@ -85,8 +86,8 @@ func (e *execution) handOver(ctx context.Context, id string) error {
 	heir := s.newExecution(r)
 	heir.freeSlot = func() {} // it has none yet
 	select {
-	case e.heir <- heir:
-		<-e.heir
+	case heir.kept = <-e.bequest:
+		heir.freeSlot = heir.kept.freeSlot
 		go heir.run(nil, st)
 		return nil
 	case <-e.ctx.Done():

@@ -70,7 +70,8 @@ type header struct {
 	Metadata    json.RawMessage `json:"metadata,omitzero"`
 	WorkspaceID string          `json:"workspace_id,omitzero"`
 	ThreadID    string          `json:"thread_id,omitzero"`
-	Webhook     bool            `json:"webhook,omitzero"`
+	// Hook is the token of the request's webhook, if it has one.
+	Hook string `json:"hook,omitzero"`
 	// Idempotency is the run's key in the index, if it has one.
 	Idempotency string `json:"idempotency,omitzero"`
 }

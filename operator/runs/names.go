@@ -41,9 +41,12 @@ func (n names) claim(name string) bool {
 
 // choose returns a name that is safe as one part of a path or URL, and that no other file of the run has.
 func (n names) choose(wanted, kind string) string {
-	first := nameRecording
-	if kind != sandbox.KindRecording {
-		first = safeName(wanted)
+	first := safeName(wanted)
+	switch kind {
+	case sandbox.KindRecording:
+		first = nameRecording
+	case kindUpload: // a page must get it under the caller's name, which package request has checked
+		first = wanted
 	}
 	extension := path.Ext(first)
 	for name, i := first, 2; ; i++ {

@@ -52,22 +52,30 @@ type WebhookState struct {
 	NextAttempt time.Time     `json:"next_attempt_at,omitzero"`
 }
 
+// hook is one receiver of a run's events. Its token stands for its URL, and is "" if there is none.
+type hook struct {
+	ref
+	token string
+}
+
+func (h hook) name() string { return h.ID + "." + h.token }
+
+// receiptKey is where the last state of a hook's Done parcel is kept. It is in Files, so that Work stays small.
+func (h hook) receiptKey() string { return store.TenantKey(h.Tenant, h.ID, h.token) }
+
 // parcel is an event to deliver: the question with that Seq, or Done.
 type parcel struct {
-	ref
+	hook
 	seq uint64
 }
 
 const doneParcel = 0
 
 func (p parcel) key() string {
-	return store.TenantKey(p.Tenant, "outbox", p.ID, strconv.FormatUint(p.seq, 10))
+	return store.TenantKey(p.Tenant, "outbox", p.ID, strconv.FormatUint(p.seq, 10), p.token)
 }
 
-// receiptKey is where the last state of a run's Done parcel is kept. It is in Files, so that Work stays small.
-func receiptKey(r ref) string { return store.TenantKey(r.Tenant, r.ID, "webhook") }
-
-// target is where a run's parcels go. It is erased after the last.
+// target is where a hook's parcels go. It is erased after the last.
 type target struct{ URL, Secret, BaseURL string }
 
 // progress is a parcel's value in the table of work.
@@ -98,20 +106,45 @@ func newOutbox(s *Service) *outbox {
 	}
 }
 
-func (o *outbox) open(ctx context.Context, r ref, req *request.Request, baseURL string) error {
-	if err := o.targets.Put(ctx, r.Tenant, r.ID, target{req.WebhookURL, req.WebhookSecret, baseURL}); err != nil {
-		return err
+func (o *outbox) hook(r ref, req *request.Request) hook {
+	if req.WebhookURL == "" {
+		return hook{ref: r}
 	}
-	return o.add(ctx, parcel{r, doneParcel})
+	return hook{r, o.s.store.Token(req.WebhookURL)}
 }
 
-// addQuestion adds a parcel for the question that a journal has just stored, unless it is answered already.
-func (o *outbox) addQuestion(ctx context.Context, r ref, id string, j *journal) error {
-	defer nudge(o.wake)
-	if h := j.current(); h.Question != nil && h.Question.ID == id {
-		return o.s.insist(ctx, r, func() error { return o.add(ctx, parcel{r, h.Asked}) })
+// open stores a request's webhook, if it has one.
+func (o *outbox) open(ctx context.Context, r ref, req *request.Request, baseURL string) error {
+	h := o.hook(r, req)
+	if h.token == "" {
+		return nil
 	}
-	return nil
+	if err := o.targets.Put(ctx, r.Tenant, h.name(), target{req.WebhookURL, req.WebhookSecret, baseURL}); err != nil {
+		return err
+	}
+	return o.add(ctx, parcel{h, doneParcel})
+}
+
+// join is open for a repeated request. A workflow that is run again often waits at a new URL.
+func (o *outbox) join(ctx context.Context, r ref, req *request.Request, baseURL string) error {
+	if req.WebhookURL == "" {
+		return nil
+	}
+	if _, err := o.state(ctx, o.hook(r, req)); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	defer nudge(o.wake)
+	return o.open(ctx, r, req, baseURL)
+}
+
+// addQuestion adds a parcel for the question that a run has just stored, unless it is answered already.
+func (o *outbox) addQuestion(ctx context.Context, e *execution, id string) error {
+	to, now := o.hook(e.ref, e.plan.Request), e.journal.current()
+	if to.token == "" || now.Question == nil || now.Question.ID != id {
+		return nil
+	}
+	defer nudge(o.wake)
+	return o.s.insist(ctx, e.ref, func() error { return o.add(ctx, parcel{to, now.Asked}) })
 }
 
 func (o *outbox) add(ctx context.Context, p parcel) error {
@@ -131,26 +164,31 @@ func (o *outbox) note(ctx context.Context, p parcel, now progress, after store.R
 }
 
 // state says how the delivery of a run's Done event stands.
-func (o *outbox) state(ctx context.Context, r ref) (state *WebhookState, err error) {
-	stored, err := o.s.store.Work.Last(ctx, parcel{r, doneParcel}.key())
+func (o *outbox) state(ctx context.Context, h hook) (*WebhookState, error) {
+	stored, err := o.s.store.Work.Last(ctx, parcel{h, doneParcel}.key())
 	if errors.Is(err, store.ErrNotFound) {
-		stored, err = o.s.store.Files.Last(ctx, receiptKey(r))
+		stored, err = o.s.store.Files.Last(ctx, h.receiptKey())
 	}
 	if err != nil {
 		return nil, err
 	}
-	return state, json.Unmarshal(stored.Data, &state)
+	state := &WebhookState{}
+	return state, json.Unmarshal(stored.Data, state)
 }
 
-// drop forgets a run's webhook.
+// drop forgets a run's webhooks.
 func (o *outbox) drop(ctx context.Context, r ref) error {
-	return errors.Join(o.close(ctx, r), o.s.store.Files.Purge(ctx, receiptKey(r)))
+	w, err := o.s.work(ctx, workPattern(r, "outbox"))
+	for _, p := range w.parcels {
+		err = errors.Join(err, o.close(ctx, p.hook))
+	}
+	return errors.Join(err, o.s.store.Files.Purge(ctx, hook{r, "*"}.receiptKey()))
 }
 
-// close erases a run's target, and then its parcels.
-func (o *outbox) close(ctx context.Context, r ref) error {
-	if err := o.targets.Delete(ctx, r.Tenant, r.ID); ignoreMissing(err) != nil {
+// close erases a hook's target, and then its parcels.
+func (o *outbox) close(ctx context.Context, h hook) error {
+	if err := o.targets.Delete(ctx, h.Tenant, h.name()); ignoreMissing(err) != nil {
 		return err
 	}
-	return o.s.store.Work.Purge(ctx, workPattern(r, "outbox"))
+	return o.s.store.Work.Purge(ctx, store.TenantKey(h.Tenant, "outbox", h.ID, "*", h.token))
 }

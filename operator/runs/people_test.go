@@ -161,7 +161,8 @@ func TestContinueInAKeptBrowser(t *testing.T) {
 	assert.Equal(t, "bought", n.done(second).FinalResult)
 	last := scripted.Turns()[3]
 	assert.Contains(t, last.Task(), "Fill it in.")
-	assert.Contains(t, last.Page(), "Thank you, [redacted]")
+	assert.Contains(t, last.Page(), "Thank you")
+	assert.NotContains(t, string(last.Body), "canary")
 
 	_, err = n.Start(n.ctx(), tenant, ask(t, scripted, fields{"continue_from": first}), runs.StartOptions{})
 	refused(t, err, http.StatusConflict, "not_kept")

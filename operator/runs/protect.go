@@ -13,7 +13,7 @@ import (
 
 // protectStore closes the external NATS servers to runs and webhooks, whatever their guards allow.
 // A cluster tells of its other servers as it goes, and their names may move, so it keeps looking.
-func (s *Service) protectStore() (stop func(), err error) {
+func (s *Service) protectStore() {
 	releases := map[netip.AddrPort]func(){}
 	look := func(ctx context.Context) error {
 		for _, server := range s.store.Servers() {
@@ -32,7 +32,6 @@ func (s *Service) protectStore() (stop func(), err error) {
 			release()
 		}
 	})
-	return func() {}, nil
 }
 
 // addressesOf returns nothing for a server whose name does not resolve now.

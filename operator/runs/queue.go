@@ -17,8 +17,8 @@ import (
 // enqueue stores the run and its sealed request for whichever node has a slot first.
 func (a *admission) enqueue(ctx context.Context) (Run, error) {
 	s, r := a.s, a.ref
-	p := place{r, int64(len(a.plan.Request.Task))}
-	for _, file := range a.plan.Request.Files {
+	p := place{r, int64(len(a.request.Task))}
+	for _, file := range a.request.Files {
 		p.bytes += int64(len(file.Content))
 	}
 	defer s.door.take(store.TenantKey(r.Tenant, "queue"))() // so that this node keeps the limit exactly

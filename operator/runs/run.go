@@ -76,8 +76,8 @@ func (s *Service) describe(ctx context.Context, r ref, last entry) (Run, error) 
 		return Run{}, err
 	}
 	run := newRun(r, header, last)
-	if header.Webhook {
-		run.Webhook, err = s.outbox.state(ctx, r)
+	if header.Hook != "" {
+		run.Webhook, err = s.outbox.state(ctx, hook{r, header.Hook})
 		if errors.Is(err, store.ErrNotFound) { // the run is being deleted
 			err = nil
 		}
@@ -92,7 +92,7 @@ func newRun(r ref, header *header, last entry) Run {
 		Seq: head.Seq, Step: head.Step, URL: head.URL, Question: head.Question, Usage: head.Usage,
 		Metadata: header.Metadata, WorkspaceID: header.WorkspaceID, ThreadID: header.ThreadID, KeptUntil: last.KeptUntil,
 	}
-	if header.Webhook {
+	if header.Hook != "" {
 		run.Webhook = &WebhookState{Status: WebhookPending}
 	}
 	if done := last.Event; head.Status.Ended() {

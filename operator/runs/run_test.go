@@ -1,9 +1,11 @@
 package runs_test
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -19,6 +21,7 @@ import (
 	"porthole/operator/runs"
 	"porthole/operator/store"
 	"porthole/operator/store/storetest"
+	"porthole/sandbox/sandboxtest"
 	"porthole/sandbox/secret"
 	"porthole/stream"
 )
@@ -157,6 +160,29 @@ func TestAFailedRunKeepsItsTrace(t *testing.T) {
 	assert.Contains(t, string(n.file(id, "TRACE")), "bad key")
 }
 
+func TestFilesGoUpAndComeDownUnchanged(t *testing.T) {
+	t.Parallel()
+	latin1 := bytes.Repeat([]byte("Gr\xf6\xdfe;3\r\n"), 100_000)
+	site := sandboxtest.Serve(t, sandboxtest.Pages{
+		"/": `<form method=post action=/echo enctype=multipart/form-data><input type=file name=f id=f><button id=go>Send</button></form>`,
+		"/echo": func(w http.ResponseWriter, r *http.Request) {
+			file, header, err := r.FormFile("f")
+			if assert.NoError(t, err) && assert.Equal(t, "50% #1.csv", header.Filename) {
+				w.Header().Set("Content-Disposition", `attachment; filename="back.csv"`)
+				_, _ = io.Copy(w, file)
+			}
+		},
+	})
+	n, _ := pair(t)
+	attach := modeltest.Call("browser-attach", fields{"target": "#f", "files": []string{"50% #1.csv"}})
+	id := n.start(script(t, attach, modeltest.Click("#go"), modeltest.Finish("ok")), fields{
+		"start_url": site.URL, "api_key": "canary-key-0123", "browser": fields{"action_timeout": 60},
+		"files": []fields{{"name": "50% #1.csv", "content_base64": latin1}},
+	})
+	assert.Len(t, n.done(id).Artifacts, 3, "what a request brings is no artifact")
+	assert.True(t, bytes.Equal(latin1, n.file(id, "back.csv")))
+}
+
 func TestPicturesGiveWayToOtherFiles(t *testing.T) {
 	t.Parallel()
 	n, shop := single(t, func(c *runs.Config) { c.Limits.Files = 1000 }), newShop(t)
@@ -208,9 +234,10 @@ func TestManyReadersAndOneThatNeverReads(t *testing.T) {
 
 func TestARunEndsWithItsReadersUnlessDetached(t *testing.T) {
 	t.Parallel()
-	n := single(t, apiOnly, func(c *runs.Config) { c.Grace = 500 * time.Millisecond })
+	n := single(t, apiOnly, func(c *runs.Config) { c.Grace = 2 * time.Second })
+	scripted := script(t)
 	start := func(given fields) string {
-		run, err := n.Start(n.ctx(), tenant, ask(t, script(t), given), runs.StartOptions{Attended: true})
+		run, err := n.Start(n.ctx(), tenant, ask(t, scripted, given), runs.StartOptions{Attended: true})
 		require.NoError(t, err)
 		return run.ID
 	}
@@ -220,9 +247,10 @@ func TestARunEndsWithItsReadersUnlessDetached(t *testing.T) {
 			continue
 		}
 	}()
-	detached, unread := start(fields{"detach": true}), start(nil)
+	detached, repeated := start(fields{"detach": true}), start(fields{"idempotency_key": "k"})
+	require.Equal(t, repeated, start(fields{"idempotency_key": "k", "detach": true}))
+	unread := start(nil)
 
 	require.Eventually(t, func() bool { return n.get(unread).Status == stream.Cancelled }, patience, poll)
-	assert.Equal(t, stream.Queued, n.get(read).Status)
-	assert.Equal(t, stream.Queued, n.get(detached).Status)
+	assert.Equal(t, []string{repeated, detached, read}, n.list(runs.Filter{Status: stream.Queued}))
 }

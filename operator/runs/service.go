@@ -84,6 +84,9 @@ type Service struct {
 	// wake asks the scheduler to look at the queue now.
 	wake chan struct{}
 
+	// working ends when runs must.
+	working     context.Context
+	stopWorking context.CancelCauseFunc
 	// life ends when Drain is over, and tasks are the goroutines that end with it.
 	life  context.Context
 	end   context.CancelFunc
@@ -108,9 +111,10 @@ func Open(_ context.Context, config Config) (*Service, error) {
 		wake:     make(chan struct{}, 1),
 	}
 	s.life, s.end = context.WithCancel(context.Background())
+	s.working, s.stopWorking = context.WithCancelCause(s.life)
 	s.roster, s.feeds, s.outbox = newRoster(s), newFeeds(s), newOutbox(s)
 
-	for _, listen := range []func() (func(), error){s.listenForCommands, s.roster.listen, s.protectStore} {
+	for _, listen := range []func() (func(), error){s.listenForCommands, s.roster.listen} {
 		stop, err := listen()
 		if err != nil {
 			s.shut()
@@ -118,6 +122,7 @@ func Open(_ context.Context, config Config) (*Service, error) {
 		}
 		s.stops = append(s.stops, stop)
 	}
+	s.protectStore()
 	for _, loop := range []func(){s.roster.beat, s.schedule, s.sweep, s.expire, s.outbox.work} {
 		s.tasks.Go(loop)
 	}
@@ -151,9 +156,7 @@ func (s *Service) Drain(ctx context.Context) {
 		select {
 		case <-idle:
 		case <-ctx.Done():
-			for _, e := range s.slots.executions() {
-				e.stop(errStopping)
-			}
+			s.stopWorking(errStopping)
 			select {
 			case <-idle:
 			case <-time.After(lastWrites):

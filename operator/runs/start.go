@@ -32,7 +32,7 @@ func (s *Service) Start(ctx context.Context, tenant string, req *request.Request
 }
 
 func (s *Service) start(ctx context.Context, tenant string, req *request.Request, options StartOptions) (Run, error) {
-	a := &admission{s: s, ref: ref{tenant, uuid.Must(uuid.NewV7()).String()}, options: options}
+	a := &admission{s: s, ref: ref{tenant, uuid.Must(uuid.NewV7()).String()}, request: req, options: options}
 	if req.IdempotencyKey != "" {
 		a.idempotency = store.TenantKey(tenant, "key", s.store.Token(req.IdempotencyKey))
 		a.fingerprint = s.store.Token(req.Fingerprint())
@@ -64,12 +64,15 @@ func (s *Service) start(ctx context.Context, tenant string, req *request.Request
 type admission struct {
 	s       *Service
 	ref     ref
-	plan    *plan
+	request *request.Request
+	plan    *plan // nil until the request is known to be new
 	options StartOptions
 	// idempotency is the request's key in the index, and keyed says that it is stored.
 	idempotency, fingerprint string
 	keyed                    bool
 }
+
+func (a *admission) attended() bool { return a.options.Attended && !a.request.Detach }
 
 // admit finds the run a place: a slot on this node, the node that holds its browser, or the queue.
 func (a *admission) admit(ctx context.Context) (Run, error) {
@@ -77,7 +80,7 @@ func (a *admission) admit(ctx context.Context) (Run, error) {
 	if s.slots.closed() {
 		return Run{}, unavailable("the service is stopping; try again")
 	}
-	if from := a.plan.Request.ContinueFrom; from != "" {
+	if from := a.request.ContinueFrom; from != "" {
 		return a.carryOn(ctx, ref{a.ref.Tenant, from})
 	}
 	if !s.slots.takeAhead() {
@@ -99,7 +102,7 @@ func (a *admission) admit(ctx context.Context) (Run, error) {
 // record stores the run for a node, or for the queue if that is "". The log's first entry comes last, and
 // decides: what was written before it is cleared away if it never follows.
 func (a *admission) record(ctx context.Context, node string, more ...func(context.Context) error) (entry, error) {
-	s, r, req := a.s, a.ref, a.plan.Request
+	s, r, req := a.s, a.ref, a.request
 	if err := a.claimKey(ctx); err != nil {
 		return entry{}, err
 	}
@@ -118,10 +121,8 @@ func (a *admission) record(ctx context.Context, node string, more ...func(contex
 			return err
 		})
 	}
-	writes.Go(func() error { return s.addTicket(ctx, ticket{ref: r, attended: a.options.Attended && !req.Detach}) })
-	if req.WebhookURL != "" {
-		writes.Go(func() error { return s.outbox.open(ctx, r, req, a.options.BaseURL) })
-	}
+	writes.Go(func() error { return s.addTicket(ctx, ticket{ref: r, attended: a.attended()}) })
+	writes.Go(func() error { return s.outbox.open(ctx, r, req, a.options.BaseURL) })
 	for _, write := range more {
 		writes.Go(func() error { return write(ctx) })
 	}
@@ -133,7 +134,7 @@ func (a *admission) record(ctx context.Context, node string, more ...func(contex
 	header := &header{
 		Created: time.Now().UTC(), Task: vault.Redact(req.Task), Model: a.plan.model.Info().String(),
 		Metadata: redactJSON(vault, req.Metadata), WorkspaceID: req.WorkspaceID, ThreadID: req.ThreadID,
-		Webhook: req.WebhookURL != "", Idempotency: a.idempotency,
+		Hook: s.outbox.hook(r, req).token, Idempotency: a.idempotency,
 	}
 	if node == "" {
 		h.Status = stream.Queued

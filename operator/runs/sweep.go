@@ -3,6 +3,7 @@ package runs
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -23,6 +24,7 @@ var (
 func (s *Service) sweep() {
 	checked := map[ref]time.Time{} // when each run's log was last looked at for want of a node
 	s.every(s.roster.interval, nil, "look for abandoned runs", func(ctx context.Context) error {
+		begun := slices.DeleteFunc(s.slots.executions(), func(e *execution) bool { return !isClosed(e.ready) })
 		w, err := s.work(ctx, ">")
 		if err != nil {
 			return err
@@ -33,6 +35,12 @@ func (s *Service) sweep() {
 		}
 		silences, before := s.roster.silences(w.open), checked
 		checked = map[ref]time.Time{}
+		for _, e := range begun {
+			// A run that is paused or waiting would not write, and so not learn, that another node has ended it.
+			if _, open := silences[e.ref]; !open && !isClosed(e.over) {
+				e.stop(errFenced)
+			}
+		}
 		for _, t := range w.open {
 			quiet, lease := silences[t.ref], s.config.Limits.Lease
 			checked[t.ref] = before[t.ref]

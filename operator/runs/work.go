@@ -11,7 +11,7 @@ import (
 //
 //	TENANT.open.RUN.attended|detached   from before a run's first entry until all is cleared up after its last
 //	TENANT.queue.RUN.BYTES              while it waits for a node
-//	TENANT.outbox.RUN.SEQ               until a webhook is delivered or given up
+//	TENANT.outbox.RUN.SEQ.HOOK          until a webhook is delivered or given up
 
 // ticket stands for a run that has not ended, or has not been cleared up after.
 type ticket struct {
@@ -28,6 +28,14 @@ func (s *Service) addTicket(ctx context.Context, t ticket) error {
 	return err
 }
 
+// detach makes a run outlive its readers.
+func (s *Service) detach(ctx context.Context, r ref) error {
+	if err := s.addTicket(ctx, ticket{ref: r}); err != nil {
+		return err
+	}
+	return s.store.Work.Purge(ctx, store.TenantKey(r.Tenant, "open", r.ID, "attended"))
+}
+
 // place is a run's place in the queue.
 type place struct {
 	ref
@@ -39,8 +47,8 @@ func (s *Service) addPlace(ctx context.Context, p place) error {
 	return err
 }
 
-// workPattern matches a run's keys of one kind, or of any if that is "*".
-func workPattern(r ref, kind string) string { return store.TenantKey(r.Tenant, kind, r.ID, "*") }
+// workPattern matches a run's keys of one kind.
+func workPattern(r ref, kind string) string { return store.TenantKey(r.Tenant, kind, r.ID, ">") }
 
 // work is a part of the table at one moment. Each tenant's runs are oldest first.
 type work struct {
@@ -61,7 +69,7 @@ func (s *Service) work(ctx context.Context, pattern string) (w work, err error) 
 		case "queue":
 			w.queue = append(w.queue, place{r, number})
 		case "outbox":
-			w.parcels = append(w.parcels, parcel{r, uint64(number)})
+			w.parcels = append(w.parcels, parcel{hook{r, levels[3]}, uint64(number)})
 		}
 	}
 	return w, err

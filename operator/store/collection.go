@@ -74,7 +74,8 @@ func (c Collection[T]) load(ctx context.Context, entry Entry) (value T, err erro
 	if err != nil {
 		return value, fmt.Errorf("unsealing one of the %s: %w", c.kind, err)
 	}
-	return value, json.Unmarshal(plain, &value)
+	err = json.Unmarshal(plain, &value)
+	return value, err
 }
 
 func (c Collection[T]) openHead(entry Entry) (h head, err error) {
@@ -83,7 +84,8 @@ func (c Collection[T]) openHead(entry Entry) (h head, err error) {
 		return h, fmt.Errorf("unsealing one of the %s: %w", c.kind, err)
 	}
 	h.Rev = entry.Rev
-	return h, json.Unmarshal(plain, &h)
+	err = json.Unmarshal(plain, &h)
+	return h, err
 }
 
 // Swap stores a value if the name's present one is at rev, or there is none and rev is zero.

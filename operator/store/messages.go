@@ -48,7 +48,8 @@ func (t Topic[In, Out]) Call(ctx context.Context, in In) (out Out, err error) {
 	case err != nil:
 		return out, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	return out, t.unpack(reply.Data, &out)
+	err = t.unpack(reply.Data, &out)
+	return out, err
 }
 
 // Listen hands each message to handle, one at a time and in order, until stop is called.

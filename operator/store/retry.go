@@ -45,7 +45,7 @@ func persist(ctx context.Context, limit time.Duration, attempt func(context.Cont
 // passing reports whether the same call may succeed in a moment.
 func passing(err error) bool {
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
-		return api.Code == http.StatusServiceUnavailable && api.ErrorCode != codeStoreFailed ||
+		return api.Code == http.StatusServiceUnavailable && !outOfSpace(api) ||
 			api.Code == http.StatusTooManyRequests ||
 			api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant || // another write is not yet decided
 			api.ErrorCode == codeStreamOffline || api.ErrorCode == codeNoPeers
@@ -53,8 +53,14 @@ func passing(err error) bool {
 	return !errors.Is(err, nats.ErrConnectionClosed) && !errors.Is(err, nats.ErrMaxPayload)
 }
 
+func outOfSpace(api *jetstream.APIError) bool {
+	return api.ErrorCode == codeStoreFailed || api.ErrorCode == codeAccountFull || api.ErrorCode == codeServerFull
+}
+
 // Errors of the server that its client has no names for.
 const (
+	codeAccountFull   jetstream.ErrorCode = 10002
+	codeServerFull    jetstream.ErrorCode = 10023
 	codeNoPeers       jetstream.ErrorCode = 10005
 	codeStoreFailed   jetstream.ErrorCode = 10077
 	codeStreamOffline jetstream.ErrorCode = 10118

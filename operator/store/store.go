@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -59,6 +60,13 @@ type Store struct {
 	embedded *embedded // nil on a cluster
 	keys     keyring
 	log      zerolog.Logger
+	refusal  atomic.Pointer[refusal]
+}
+
+// refusal is a write that a server turned down, as it does when it is out of space.
+type refusal struct {
+	err error
+	at  time.Time
 }
 
 // Open starts the embedded server, or connects to the external ones, and makes whatever is missing.
@@ -149,10 +157,21 @@ func (s *Store) Ready() error {
 	if !s.conn.IsConnected() {
 		return fmt.Errorf("%w: no connection to NATS", ErrUnavailable)
 	}
+	if last := s.refusal.Load(); last != nil && time.Since(last.at) < 10*time.Second {
+		return last.err
+	}
 	if s.Room() == Full {
 		return fmt.Errorf("%w: its disk is nearly full; free some space, delete runs or shorten --retention", ErrUnavailable)
 	}
 	return nil
+}
+
+// noteWrite returns a write's error, and lets Ready report it for a while if a server is out of space.
+func (s *Store) noteWrite(err error) error {
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok && outOfSpace(api) {
+		s.refusal.Store(&refusal{err, time.Now()})
+	}
+	return err
 }
 
 // Closed reports whether the connection has ended for good, so that waiting for the store is of no use.

@@ -65,7 +65,7 @@ func (t *Table) AppendAs(ctx context.Context, name, key string, data []byte, aft
 		}
 		return err
 	})
-	return rev, err
+	return rev, t.store.noteWrite(err)
 }
 
 // Add adds an entry whatever came before. When it has to try again, it may leave a copy ahead of the one it returns.
@@ -74,7 +74,7 @@ func (t *Table) Add(ctx context.Context, key string, data []byte) (rev Rev, err 
 		rev, err = t.publish(ctx, &nats.Msg{Subject: t.prefix + key, Data: data})
 		return err
 	})
-	return rev, err
+	return rev, t.store.noteWrite(err)
 }
 
 func (t *Table) publish(ctx context.Context, message *nats.Msg, options ...jetstream.PublishOpt) (Rev, error) {
