@@ -36,9 +36,8 @@ func (s *Service) sweep() {
 		silences, before := s.roster.silences(w.open), checked
 		checked = map[ref]time.Time{}
 		for _, e := range begun {
-			// A run that is paused or waiting would not write, and so not learn, that another node has ended it.
 			if _, open := silences[e.ref]; !open && !isClosed(e.over) {
-				e.stop(errFenced)
+				s.chore(e.ref, "check on a run", e.checkEnded)
 			}
 		}
 		for _, t := range w.open {
@@ -55,6 +54,16 @@ func (s *Service) sweep() {
 		}
 		return nil
 	})
+}
+
+// checkEnded stops a run that another node has ended. One that is paused would not write, and so not learn of it.
+func (e *execution) checkEnded(ctx context.Context) error {
+	last, err := e.s.last(ctx, e.ref)
+	// Only this node's own Done event keeps the browser.
+	if errors.Is(err, store.ErrNotFound) || last.Head.Status.Ended() && last.KeptUntil.IsZero() {
+		e.stop(errFenced)
+	}
+	return err
 }
 
 // chore does something for a run in the background, unless the same is being done already.

@@ -1,7 +1,7 @@
 // Package store keeps Porthole's data in NATS JetStream, inside the process or on a cluster, and carries
 // messages between nodes. It offers logs with compare-and-swap, seekable blobs and sealed collections.
 //
-// It knows nothing of runs, browsers or HTTP. Every read goes to a stream's leader, so it sees each
+// It knows nothing of runs, browsers or HTTP. Every entry is read from its stream's leader, so it sees each
 // write that has been acknowledged, and nothing here creates a consumer.
 package store
 

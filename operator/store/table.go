@@ -162,7 +162,8 @@ func (t *Table) Scan(ctx context.Context, pattern string, after Rev) iter.Seq2[E
 	}
 }
 
-// Keys returns the keys that match pattern, sorted.
+// Keys returns the keys that match pattern, sorted. While a cluster has no leader they may be out of date,
+// so they say where to look and decide nothing.
 func (t *Table) Keys(ctx context.Context, pattern string) (keys []string, err error) {
 	err = persist(ctx, patience, func(ctx context.Context) error {
 		info, err := t.stream.Info(ctx, jetstream.WithSubjectFilter(t.prefix+pattern))
