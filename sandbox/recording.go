@@ -22,6 +22,10 @@ const (
 	// and a pop-up, which may close itself at any moment, gets short ones.
 	clipLength      = 5 * time.Second
 	popUpClipLength = 500 * time.Millisecond
+	// firstPagePatience is the longest that filming waits for the first page.
+	firstPagePatience = 300 * time.Millisecond
+	// filmingLag is how long a change may take to be drawn and filmed.
+	filmingLag = time.Second
 	// recorderTimeout bounds the ending of a clip, and the handing over of a video.
 	recorderTimeout = 30 * time.Second
 )
@@ -39,10 +43,10 @@ type recorder struct {
 
 	reel  *video.Reel
 	file  *os.File
-	began time.Time // when the reel's first clip did
+	began time.Time // when the reel did
 	ended time.Time // when its latest did
 	parts int       // handed over since the last flush
-	bytes int       // recorded since the last flush
+	bytes int64     // recorded since the last flush
 }
 
 // recorderRequest asks for the clip to be ended, and for the video to be handed over too if flush is set.
@@ -81,6 +85,15 @@ func (r *recorder) ask(ctx context.Context, flush bool) error {
 func (r *recorder) run() {
 	b := r.browser
 	defer close(r.stopped)
+	// Starting the encoder would slow the first page, and all that it would film meanwhile is a blank tab.
+	r.began = time.Now()
+	r.ended = r.began
+	_ = b.while(b.life, func() time.Time { // the loop sees the browser's end too
+		if b.settled.IsZero() {
+			return r.began.Add(firstPagePatience)
+		}
+		return time.Time{}
+	})
 	for paused := false; ; {
 		b.mu.Lock()
 		active, changed := b.active, b.changed
@@ -99,12 +112,16 @@ func (r *recorder) run() {
 		case <-changed:
 		case <-due:
 		case request := <-r.requests:
-			err := r.cut()
-			if request.flush {
-				err = errors.Join(err, r.handOver())
-				paused, r.parts, r.bytes = true, 0, 0
+			switch {
+			case !request.flush:
+				request.result <- r.cut()
+				continue
+			case worthFilming:
+				request.result <- r.flush(active)
+			default:
+				request.result <- errors.Join(r.cut(), r.handOver())
 			}
-			request.result <- err
+			paused, r.parts, r.bytes = true, 0, 0
 		case <-b.Done():
 			if err := r.handOver(); err != nil {
 				b.log.Warn().Err(err).Msg("keeping the recording of a browser that ended")
@@ -112,6 +129,37 @@ func (r *recorder) run() {
 			return
 		}
 	}
+}
+
+// flush ends the video with the page as it is, and hands it over. If the page has changed so lately that the clip may have
+// missed it, or there is no picture yet, it adds a clip: each begins with whatever has been drawn.
+func (r *recorder) flush(tab *Tab) error {
+	const tries = 3
+	b := r.browser
+	// A page that cannot be drawn, being frozen or held by a dialog, keeps its last picture and must not delay the run's end.
+	drawn := func(patience time.Duration) bool {
+		ctx, cancel := context.WithTimeout(tab.life, patience)
+		defer cancel()
+		_, err := tab.Screenshot(ctx, ScreenshotOptions{})
+		return err == nil
+	}
+	stale := time.Since(locked(b, func() time.Time { return b.settled })) < filmingLag
+	patience := filmingLag / 2
+	if time.Since(r.began) < clipLength { // this may be the only picture
+		patience = clipLength
+	}
+	stale = stale && drawn(patience)
+	err := r.cut()
+	for try := 0; try < tries && err == nil && (stale || r.bytes == 0); try++ {
+		before := r.bytes
+		err = r.film(tab)
+		alive := drawn(patience)
+		err = errors.Join(err, r.cut())
+		if stale = r.bytes == before; !alive {
+			break
+		}
+	}
+	return errors.Join(err, r.handOver())
 }
 
 func (r *recorder) report(err error) {
@@ -127,12 +175,12 @@ func (r *recorder) film(tab *Tab) error {
 	if r.bytes >= MaxRecordingBytes {
 		return fmt.Errorf("it stopped at its limit of %d MiB", MaxRecordingBytes>>20)
 	}
-	now, length := time.Now(), clipLength
+	now, length, size := time.Now(), clipLength, r.browser.Settings().Viewport
 	if tab.tied {
 		length = popUpClipLength
 	}
 	started, err := cdp.Call(tab.life, tab.session, page.StartScreenRecording, page.StartScreenRecordingParams{
-		FrameRate: frameRate, MaxWidth: maxViewportSide, MaxHeight: maxViewportSide,
+		FrameRate: frameRate, MaxWidth: int64(size.Width), MaxHeight: int64(size.Height),
 	})
 	if err != nil {
 		r.browser.log.Debug().Err(err).Msg("starting a clip")
@@ -157,7 +205,6 @@ func (r *recorder) cut() error {
 		r.browser.log.Debug().Err(err).Msg("fetching a clip")
 		return nil
 	}
-	r.bytes += len(clip)
 	if err = r.append(clip, now); errors.Is(err, video.ErrOtherSize) {
 		began := r.ended
 		err = r.handOver()
@@ -190,7 +237,10 @@ func (r *recorder) append(clip []byte, until time.Time) (err error) {
 		}
 		r.reel = video.NewReel(r.file)
 	}
-	return r.reel.Append(clip, until.Sub(r.began))
+	before := r.reel.Size()
+	err = r.reel.Append(clip, until.Sub(r.began))
+	r.bytes += r.reel.Size() - before
+	return err
 }
 
 // handOver gives the reel to Keep, if it holds anything.

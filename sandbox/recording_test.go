@@ -73,18 +73,32 @@ func TestTheVideoIsAsLongAsTheRunAndFollowsTheActiveTab(t *testing.T) {
 	linger("1500")
 	lasted := time.Since(began)
 	require.NoError(t, browser.FlushRecording(t.Context()))
-	sandboxtest.Open(t, browser, site.Other+"/blue")
-	linger("1500")
+	sandboxtest.Open(t, browser, site.URL+"/blue")
 	require.NoError(t, browser.Close(t.Context()))
 
 	_, troubles, files := run.heard()
 	assert.Empty(t, troubles)
-	require.Len(t, files, 2)
+	require.Equal(t, 2, len(files))
 	length, hues := play(t, files[0].data)
 	assert.Equal(t, []string{"red", "blue", "red"}, hues)
 	assert.GreaterOrEqual(t, length, lasted-time.Second)
 	_, hues = play(t, files[1].data)
+	require.NotEmpty(t, hues)
 	assert.Equal(t, "RECORDING blue", files[1].Name+" "+hues[len(hues)-1], "a browser that was kept open starts afresh")
+}
+
+func TestEvenTheShortestRunHasAVideo(t *testing.T) {
+	t.Parallel()
+	var run listener
+	browser := sandboxtest.Browser(t, run.options(sandbox.Options{Record: true}))
+	sandboxtest.Open(t, browser, sandboxtest.Serve(t, sandboxtest.Pages{"/": `<body bgcolor=red>`}).URL)
+	require.NoError(t, browser.Close(t.Context()))
+
+	_, _, files := run.heard()
+	require.Equal(t, 1, len(files))
+	length, hues := play(t, files[0].data)
+	assert.Positive(t, length)
+	assert.Equal(t, []string{"red"}, hues)
 }
 
 func TestAScreenshotMayOverlapANavigation(t *testing.T) {

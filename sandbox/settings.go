@@ -42,9 +42,6 @@ type HTTPAuth struct {
 	Password string `json:"password,omitzero"`
 }
 
-// maxViewportSide is the bound in the tags of Viewport.
-const maxViewportSide = 4096
-
 // Viewport is a size in CSS pixels.
 type Viewport struct {
 	Width  int `json:"width" min:"100" max:"4096"`

@@ -81,6 +81,7 @@ func (p *Process) start(options Options) error {
 	go func() {
 		_ = p.cmd.Wait() // ProcessState has the outcome
 		p.kill()
+		p.reap()
 		close(p.exited)
 	}()
 	return nil
@@ -93,6 +94,15 @@ func (p *Process) Dir() string { return p.folder.path }
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
 func (p *Process) kill() { _ = syscall.Kill(-p.PID(), syscall.SIGKILL) } // fails only when all are gone
+
+// reap collects the helpers that fall to this process when it is a container's first, with no init to do so.
+func (p *Process) reap() {
+	for {
+		if _, err := syscall.Wait4(-p.PID(), nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
+			return
+		}
+	}
+}
 
 // Stop ends the browser and its helpers, and removes the folder. Nothing in it is worth a graceful exit.
 func (p *Process) Stop() {

@@ -69,7 +69,7 @@ func (r *Reel) Append(clip []byte, length time.Duration) error {
 			end = at
 		}
 	}
-	if len(moofs) == 0 || end < start {
+	if len(moofs) == 0 || end < start || isPlaceholder(clip) {
 		return nil
 	}
 	if err := r.takeHead(clip[:start]); err != nil {
@@ -99,6 +99,11 @@ func (r *Reel) Append(clip []byte, length time.Duration) error {
 	}
 	r.size, r.fragments, r.ticks = r.size+int64(end-start), r.fragments+uint32(len(moofs)), until
 	return nil
+}
+
+// isPlaceholder recognises the black 16×16 clip that Chromium gives if it is stopped before its first picture.
+func isPlaceholder(clip []byte) bool {
+	return bytes.HasSuffix(find(clip, "moov", "trak", "tkhd"), []byte{0, 16, 0, 0, 0, 16, 0, 0})
 }
 
 // takeHead keeps the first clip's head, and checks that a later one fits it.

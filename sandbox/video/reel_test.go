@@ -33,6 +33,8 @@ func TestClipsFollowOneAnotherWithNoGap(t *testing.T) {
 	other := chromiumClip(t)
 	find(other, "moov", "trak", "tkhd")[atTrackSize]++
 	require.ErrorIs(t, reel.Append(other, 12*time.Second), ErrOtherSize)
+	copy(find(other, "moov", "trak", "tkhd")[atTrackSize:], []byte{0, 16, 0, 0, 0, 16, 0, 0})
+	require.NoError(t, reel.Append(other, 12*time.Second), "a placeholder is left out")
 
 	joined, err := io.ReadAll(reel.Video())
 	require.NoError(t, err)
