@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"errors"
 	"io"
 
 	"porthole/sandbox/secret"
@@ -34,7 +35,7 @@ func (r *redactor) Read(p []byte) (int, error) {
 	for r.safe == "" && r.err == nil && len(p) > 0 {
 		var n int
 		n, r.err = r.body.Read(p)
-		if r.safe = r.stream.Next(string(p[:n])); r.err == io.EOF {
+		if r.safe = r.stream.Next(string(p[:n])); errors.Is(r.err, io.EOF) {
 			r.safe += r.stream.Flush()
 		}
 	}

@@ -225,12 +225,12 @@ func (n node) settled() {
 	}, patience, poll)
 }
 
-func refused(t *testing.T, err error, status int, code string) *request.Refusal {
+func refused(t *testing.T, err error, status int, code string) request.Refusal {
 	t.Helper()
 	var refusal *request.Refusal
 	require.ErrorAs(t, err, &refusal)
 	assert.Equal(t, []any{status, code}, []any{refusal.Status, refusal.Code}, refusal.Message)
-	return refusal
+	return *refusal
 }
 
 // onDisk reports whether any file under dir holds the text.

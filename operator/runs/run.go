@@ -61,8 +61,8 @@ func (s *Service) Wait(ctx context.Context, tenant, id string, timeout time.Dura
 	}
 	waitCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	for event := range s.Events(waitCtx, tenant, id, run.Seq, EventOptions{}) {
-		if event.Question != nil {
+	for event, err := range s.Events(waitCtx, tenant, id, run.Seq, EventOptions{}) {
+		if err != nil || event.Question != nil {
 			break
 		}
 	}

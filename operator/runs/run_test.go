@@ -209,8 +209,10 @@ func TestManyReadersAndOneThatNeverReads(t *testing.T) {
 	stuck := make(chan struct{})
 	defer close(stuck)
 	go func() {
-		for range n.Events(t.Context(), tenant, id, 0, runs.EventOptions{}) {
-			<-stuck
+		for _, err := range n.Events(t.Context(), tenant, id, 0, runs.EventOptions{}) {
+			if <-stuck; err != nil {
+				return
+			}
 		}
 	}()
 	var attached, readers sync.WaitGroup
@@ -218,7 +220,8 @@ func TestManyReadersAndOneThatNeverReads(t *testing.T) {
 		attached.Add(1)
 		readers.Go(func() {
 			var last stream.Event
-			for event := range n.Events(t.Context(), tenant, id, 0, runs.EventOptions{}) {
+			for event, err := range n.Events(t.Context(), tenant, id, 0, runs.EventOptions{}) {
+				assert.NoError(t, err)
 				if assert.Equal(t, last.Seq+1, event.Seq); last.Seq == 0 {
 					attached.Done()
 				}
@@ -242,11 +245,7 @@ func TestARunEndsWithItsReadersUnlessDetached(t *testing.T) {
 		return run.ID
 	}
 	read := start(nil)
-	go func() {
-		for range n.Events(t.Context(), tenant, read, 0, runs.EventOptions{}) {
-			continue
-		}
-	}()
+	go func() { _, _ = n.Wait(t.Context(), tenant, read, patience) }() // it reads until the test ends
 	detached, repeated := start(fields{"detach": true}), start(fields{"idempotency_key": "k"})
 	require.Equal(t, repeated, start(fields{"idempotency_key": "k", "detach": true}))
 	unread := start(nil)
