@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, soak]
+  build-tags: [e2e, n8n, soak]
   allow-parallel-runners: true
 linters:
   default: standard

@@ -8,7 +8,7 @@ CHECKED = GOFLAGS="$(shell go env GOFLAGS) $(RACE)"
 # tagged lists the packages that have a test under a build tag.
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build .*$(1)' --include='*_test.go' --exclude-dir=node_modules --exclude-dir=.cache .)))
 
-.PHONY: help build demo serve test e2e soak lint bench dist
+.PHONY: help build demo serve test e2e n8n soak lint bench dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
@@ -25,14 +25,18 @@ serve: build ## Start the service
 	@bin/porthole serve $(ARGS)
 
 test: ## Run the tests
-	@scripts/need browser fonts ffmpeg node
+	@scripts/need browser full-browser fonts ffmpeg node
 	@scripts/npm-packages .
 	$(CHECKED) go test $(ARGS) ./...
 
 e2e: ## Run the tests that use other people's programs
-	@scripts/need browser fonts ffmpeg node nginx dokuwiki curl python
+	@scripts/need browser full-browser fonts ffmpeg node nginx dokuwiki curl python
 	@scripts/npm-packages . $(dir $(wildcard e2e/package-lock.json e2e/*/package-lock.json))
 	$(CHECKED) go test -tags e2e $(ARGS) $(call tagged,e2e)
+
+n8n: ## Run the example workflow in a real n8n, which is a large download
+	@scripts/need browser fonts python
+	bin=$$(scripts/n8n) && PATH="$$bin:$$PATH" go test -tags n8n -count 1 $(ARGS) ./examples
 
 soak: ## Run the long tests
 	@scripts/need browser fonts
