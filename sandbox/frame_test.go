@@ -3,6 +3,8 @@ package sandbox_test
 import (
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -35,4 +37,19 @@ func TestNestedCrossSiteFramesHaveWorldsAndOffsets(t *testing.T) {
 	picture, err := tab.Screenshot(t.Context(), sandbox.ScreenshotOptions{})
 	require.NoError(t, err)
 	assert.NotEmpty(t, picture)
+}
+
+func TestASubscriberGetsEveryEventInOrderUntilItsTabCloses(t *testing.T) {
+	t.Parallel()
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, sandbox.Options{}), sandboxtest.Serve(t, sandboxtest.Pages{"/": "page"}).URL)
+	events := cdp.Events(t.Context(), tab, runtime.ConsoleAPICalled)
+	sandboxtest.Eval[any](t, tab, "for (const n of [1, 2, 3]) console.log(n)")
+	require.NoError(t, tab.Close(t.Context()))
+
+	var logged []string
+	for event, err := range events {
+		require.NoError(t, err)
+		logged = append(logged, string(event.Args[0].Value))
+	}
+	assert.Equal(t, []string{"1", "2", "3"}, logged)
 }

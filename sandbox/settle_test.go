@@ -183,3 +183,35 @@ func TestTimersLookUntouchedToThePage(t *testing.T) {
 		setTimeout.name, String(setTimeout).includes("[native code]"),
 		await new Promise(resolve => setTimeout((a, b) => resolve(a + " " + b), 1, "a", "b")), typeof porthole])()`))
 }
+
+func TestALongPollThatAnActionRenewsIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	messages := make(chan string)
+	site := sandboxtest.Serve(t, sandboxtest.Pages{
+		"/": `<button onclick="fetch('/say?ms=200')">Say</button>
+			<script>(async () => { for (;;) document.body.append(await (await fetch('/listen')).text()) })()</script>`,
+		"/say": func(w http.ResponseWriter, r *http.Request) {
+			messages <- "hello"
+			answerAfter(w, r)
+		},
+		"/listen": func(w http.ResponseWriter, r *http.Request) {
+			select {
+			case message := <-messages:
+				_, _ = io.WriteString(w, message)
+			case <-r.Context().Done():
+			}
+		},
+	})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	assert.NotContains(t, settledClick(t, tab, "button").String(), "no answer yet")
+}
+
+func TestAChangeInsideAShadowTreeCounts(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<p id=host><template shadowrootmode=open>before</template></p>
+		<button onclick="window.host.shadowRoot.textContent = 'after'">Go</button>`})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	_, err := tab.View(t.Context(), sandbox.ViewOptions{})
+	require.NoError(t, err)
+	assert.True(t, settledClick(t, tab, "button").Changed)
+}
