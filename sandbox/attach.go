@@ -51,7 +51,7 @@ func (e *Element) Attach(ctx context.Context, files ...File) (string, error) {
 
 // stage writes files into the browser's own folder. A page reads them when it likes, so they stay until that goes.
 func (b *Browser) stage(files []File) (paths []string, err error) {
-	if b.process == nil {
+	if b.Attached() {
 		return nil, errors.New("files cannot be given to a browser that runs elsewhere")
 	}
 	for _, file := range files {

@@ -60,8 +60,9 @@ const (
 type Browser struct {
 	conn      *devtools.Conn
 	session   *devtools.Session
-	process   *chromium.Process
-	proxy     *guard.Proxy
+	process   *chromium.Process // nil for an attached browser
+	proxy     *guard.Proxy      // nil for an attached browser
+	guard     *guard.Guard      // only for an attached browser
 	scripts   script.Scripts
 	info      Info
 	userAgent string // the browser's own
@@ -81,6 +82,10 @@ type Browser struct {
 	changed        chan struct{} // closed and replaced when that state may have changed
 	options        Options       // set before the browser is handed out, and not again
 	clearing       bool
+	joining        bool   // the tabs that appear were there before we attached
+	extension      string // what the addresses of a loaded extension begin with
+	preparations   []preparation
+	router         Router
 	tabs           []*Tab
 	active         *Tab
 	tabsMade       int
@@ -109,8 +114,10 @@ func newBrowser(life context.Context, conn *devtools.Conn, log zerolog.Logger) *
 // assign gives a spare to a run.
 func (b *Browser) assign(ctx context.Context, options Options) error {
 	options.Settings = options.Settings.withDefaults()
-	if err := b.proxy.SetUpstream(options.Settings.Proxy); err != nil {
-		return err
+	if !b.Attached() {
+		if err := b.proxy.SetUpstream(options.Settings.Proxy); err != nil {
+			return err
+		}
 	}
 	b.mu.Lock()
 	before := b.options.Settings
@@ -127,7 +134,9 @@ func (b *Browser) assign(ctx context.Context, options Options) error {
 	}
 	b.mu.Unlock()
 	b.spawn(b.deliverReports)
-	b.spawn(b.limitMemory)
+	if !b.Attached() {
+		b.spawn(b.limitMemory)
+	}
 	if options.Record && options.Keep != nil && b.info.CanRecord {
 		b.record()
 	}
@@ -140,8 +149,13 @@ func (b *Browser) Settings() Settings { return b.options.Settings }
 // Domains returns the limit on where its tabs may go.
 func (b *Browser) Domains() guard.Domains { return b.options.Domains }
 
-// PID identifies the browser's process group.
-func (b *Browser) PID() int { return b.process.PID() }
+// PID identifies the browser's process group. It is 0 for an attached browser.
+func (b *Browser) PID() int {
+	if b.Attached() {
+		return 0
+	}
+	return b.process.PID()
+}
 
 // Call sends a command to the browser as a whole.
 func (b *Browser) Call(ctx context.Context, method string, params, result any) error {

@@ -20,14 +20,15 @@ type Frame struct {
 	parent *Frame
 
 	// Guarded by the browser's mu.
-	session  *devtools.Session
-	children []*Frame
-	url      string
-	name     string
-	document cdp.LoaderID
-	world    world
-	load     load
-	stalled  *devtools.Reply // a call that it did not answer in time
+	session   *devtools.Session
+	children  []*Frame
+	url       string
+	name      string
+	document  cdp.LoaderID
+	world     world
+	pageWorld string // the unique id of the page's own
+	load      load
+	stalled   *devtools.Reply // a call that it did not answer in time
 }
 
 var _ cdp.Session = (*Frame)(nil)

@@ -18,6 +18,9 @@ import (
 // All in this file needs b.mu.
 func (b *Browser) intercept() *devtools.Reply {
 	patterns := []*fetch.RequestPattern{{ResourceType: network.ResourceTypeDocument}}
+	if b.router != nil {
+		patterns = append(patterns, &fetch.RequestPattern{URLPattern: "*"})
+	}
 	if auth := b.options.Settings.HTTPAuth; auth != nil {
 		patterns = append(patterns, &fetch.RequestPattern{URLPattern: originOf(auth.Origin) + "/*"})
 	}
@@ -27,12 +30,12 @@ func (b *Browser) intercept() *devtools.Reply {
 func (b *Browser) onFetch(event devtools.Event) {
 	if paused, ok := devtools.As(event, fetch.RequestPaused); ok {
 		answered := paused.ResponseErrorReason != "" || paused.ResponseStatusCode != 0
-		if !answered && b.admit(paused) {
-			devtools.Send(b.session, fetch.ContinueRequest, fetch.ContinueRequestParams{
-				RequestID: paused.RequestID, InterceptResponse: new(paused.Request.URL == b.primingURL()),
-			})
-		} else { // an aborted navigation leaves the tab on the page that it has
+		if answered || !b.admit(paused) { // an aborted navigation leaves the tab on the page that it has
 			devtools.Send(b.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
+		} else if !b.routed(paused) {
+			devtools.Send(b.session, fetch.ContinueRequest, fetch.ContinueRequestParams{
+				RequestID: paused.RequestID, InterceptResponse: new(!b.Attached() && paused.Request.URL == b.primingURL()),
+			})
 		}
 	} else if asked, ok := devtools.As(event, fetch.AuthRequired); ok {
 		devtools.Send(b.session, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: asked.RequestID, AuthChallengeResponse: b.credentials(asked)})
@@ -45,7 +48,7 @@ func (b *Browser) admit(paused fetch.EventRequestPaused) bool {
 	if tab == nil || paused.ResourceType != network.ResourceTypeDocument {
 		return !b.closing[paused.FrameID] && (paused.ResourceType != network.ResourceTypeDocument || b.nesting(paused.FrameID) <= maxNesting)
 	}
-	if err := b.options.Domains.Check(address); err != nil {
+	if err := b.mayOpen(address); err != nil {
 		tab.refuse(address, err)
 		return false
 	}
@@ -87,7 +90,7 @@ func (t *Tab) checkCommitted(address string) {
 	if address == blankPage || strings.HasPrefix(address, "blob:") {
 		return
 	}
-	if err := t.browser.options.Domains.Check(address); err != nil {
+	if err := t.browser.mayOpen(address); err != nil {
 		t.refuse(address, err)
 		t.main.load.advance(requested)
 		devtools.Send(t.session, page.Navigate, page.NavigateParams{URL: blankPage})
@@ -98,6 +101,9 @@ func (t *Tab) checkCommitted(address string) {
 func (b *Browser) credentials(asked fetch.EventAuthRequired) *fetch.AuthChallengeResponse {
 	give := func(username, password string) *fetch.AuthChallengeResponse {
 		return &fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseProvideCredentials, Username: username, Password: password}
+	}
+	if b.Attached() {
+		return &fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseDefault}
 	}
 	if asked.AuthChallenge.Source == fetch.AuthChallengeSourceProxy {
 		return give(b.proxy.Credentials())

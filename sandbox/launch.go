@@ -27,7 +27,7 @@ const (
 
 // launch starts a browser behind a proxy of its own. The browser ends with life, if not before.
 func launch(life context.Context, config Config) (*Browser, error) {
-	path, err := chromium.Find(config.Path, config.Headed)
+	path, err := chromium.Find(config.Path, config.Headed || config.variant.full)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func launch(life context.Context, config Config) (*Browser, error) {
 	}
 	process, err := chromium.Start(chromium.Options{
 		Path: path, Headed: config.Headed, NoSandbox: config.NoSandbox, Proxy: proxy.Addr(), HeapMiB: maxHeapMiB,
-		Flags: []string{fmt.Sprintf("--window-size=%d,%d", defaultViewport.Width, defaultViewport.Height)},
+		Flags: append([]string{fmt.Sprintf("--window-size=%d,%d", defaultViewport.Width, defaultViewport.Height)}, config.variant.flags...),
 	})
 	if err != nil {
 		return nil, errors.Join(err, proxy.Close())
@@ -70,15 +70,16 @@ func (b *Browser) connect(ctx context.Context) error {
 	}
 	b.info.Version, b.userAgent = version.Product, version.UserAgent
 	b.session.Listen(b.onEvent)
-	err = waitAll(ctx,
-		b.intercept(),
-		devtools.Send(b.session, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
+	replies := []*devtools.Reply{b.intercept()}
+	if !b.Attached() {
+		replies = append(replies, devtools.Send(b.session, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
 			Behavior: browser.SetDownloadBehaviorBehaviorAllowAndName, DownloadPath: b.downloadDir(), EventsEnabled: new(true),
-		}),
-		devtools.Send(b.session, target.SetAutoAttach, target.SetAutoAttachParams{
-			AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: "page"}},
 		}))
-	if err != nil {
+	}
+	err = waitAll(ctx, append(replies, devtools.Send(b.session, target.SetAutoAttach, target.SetAutoAttachParams{
+		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: "page"}},
+	}))...)
+	if err != nil || b.Attached() {
 		return err
 	}
 	if err := b.until(ctx, func() bool { return b.active != nil }); err != nil {
@@ -109,6 +110,9 @@ func (b *Browser) clearAway() {
 	b.clearing = true
 	b.mu.Unlock()
 	b.work.Wait()
+	if b.Attached() {
+		return
+	}
 	b.process.Stop()
 	if err := b.proxy.Close(); err != nil {
 		b.log.Warn().Err(err).Msg("closing a browser's proxy")

@@ -20,7 +20,7 @@ import (
 func (t *Tab) Navigate(ctx context.Context, address string) (Effects, error) {
 	address = withScheme(address)
 	if address != blankPage {
-		if err := t.browser.options.Domains.Check(address); err != nil {
+		if err := locked(t.browser, func() error { return t.browser.mayOpen(address) }); err != nil {
 			t.browser.mu.Lock()
 			t.browser.report(TroubleDomain, err.Error())
 			t.browser.mu.Unlock()

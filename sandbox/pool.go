@@ -42,6 +42,8 @@ type Config struct {
 	// Spares is how many browsers wait, started and warm, for a run.
 	Spares int
 	Log    zerolog.Logger
+
+	variant variant
 }
 
 // Info describes the browser that a Pool starts.

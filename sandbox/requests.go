@@ -201,5 +201,8 @@ func (t *Tab) noteRequest(r *request, outcome string, failed bool) {
 
 // networkError prefers the proxy's account of a failure, since all that Chromium sees of one is a broken reply.
 func (b *Browser) networkError(address, code string) error {
+	if b.Attached() {
+		return errors.New(code)
+	}
 	return cmp.Or(b.proxy.Failure(address), errors.New(code))
 }

@@ -127,6 +127,7 @@ func (t *Tab) attach(session *devtools.Session) {
 	})
 	devtools.Send(session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	b.emulate(session)
+	b.prepare(Target{Tab: t, Session: session})
 	devtools.Send(session, target.SetAutoAttach, target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)})
 	devtools.Send(session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
 }
@@ -181,6 +182,7 @@ func (t *Tab) onChild(parent *devtools.Session, event devtools.Event) {
 		t.attach(session)
 	case "worker":
 		t.listen(session)
+		t.browser.prepare(Target{Tab: t, Session: session, Worker: true})
 		devtools.Send(session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
 	default:
 		devtools.Send(session, runtime.RunIfWaitingForDebugger, cdp.Empty{})

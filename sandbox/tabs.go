@@ -126,6 +126,9 @@ func (b *Browser) onTarget(event devtools.Event) {
 
 // adopt sets up a new tab, which stays paused until then, and makes it the active one.
 func (b *Browser) adopt(attached target.EventAttachedToTarget) {
+	if b.leavesAlone(attached) {
+		return
+	}
 	info, session := attached.TargetInfo, b.session.Child(attached.SessionID)
 	opener := b.tabByID(info.OpenerID)
 	asked := info.OpenerID == "" && b.creating > 0
@@ -134,7 +137,7 @@ func (b *Browser) adopt(attached target.EventAttachedToTarget) {
 	}
 	b.tabsMade++
 	tab := newTab(b, info.TargetID, session, b.tabsMade)
-	tab.opener, tab.tied, tab.starting = opener, opener != nil && info.CanAccessOpener, asked || b.tabsMade == 1
+	tab.opener, tab.tied, tab.starting = opener, opener != nil && info.CanAccessOpener, asked || b.tabsMade == 1 || b.joining
 	b.tabs = append(b.tabs, tab)
 	if len(b.tabs) > MaxTabs && !asked {
 		// It is let run, since its opener may be waiting for that; it is refused every page meanwhile.
@@ -143,9 +146,11 @@ func (b *Browser) adopt(attached target.EventAttachedToTarget) {
 		b.trouble(TroubleLimit, "A pop-up was closed: %s.", errTabLimit)
 		return
 	}
-	b.resize(session)
+	if !b.Attached() {
+		b.resize(session)
+	}
 	tab.attach(session)
-	if !asked && b.active != nil {
+	if !asked && !b.joining && b.active != nil {
 		tab.popUp = true
 		if !b.blankPopUp {
 			tab.main.load.advance(requested)

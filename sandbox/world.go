@@ -150,6 +150,8 @@ func (t *Tab) onContext(session *devtools.Session, event devtools.Event) {
 			frame := t.frames[about.FrameID]
 			frame.session, frame.world = session, world{created.Context.ID, created.Context.UniqueID}
 		}
+	} else if ok {
+		t.notePageWorld(created.Context)
 	} else if destroyed, ok := devtools.As(event, runtime.ExecutionContextDestroyed); ok {
 		for _, frame := range t.frames {
 			if frame.world.unique == destroyed.ExecutionContextUniqueID {

@@ -37,6 +37,7 @@ var (
 // A Vault holds the secrets and keys of one run. It is safe for concurrent use. A nil *Vault has none.
 type Vault struct {
 	entries  map[string]entry
+	withheld bool
 	adding   sync.Mutex
 	redactor atomic.Pointer[redactor]
 }
@@ -146,6 +147,9 @@ func (v *Vault) Expand(s, frameURL string) (string, error) {
 }
 
 func (v *Vault) value(name, frameURL string) (string, error) {
+	if v != nil && v.withheld {
+		return "", fmt.Errorf("%s cannot be used here: this browser, or its proxy, is outside the sandbox and gets no secrets", mark(name))
+	}
 	names := v.Names()
 	if !slices.Contains(names, name) {
 		if len(names) == 0 {
