@@ -1,11 +1,8 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"net/url"
-	"slices"
 	"strings"
 
 	"go.opentelemetry.io/otel"
@@ -15,7 +12,6 @@ import (
 
 	"porthole/sandbox"
 	"porthole/sandbox/secret"
-	"porthole/stream"
 )
 
 // Call is one call of a tool, in its Session.
@@ -28,14 +24,8 @@ type Call struct {
 
 	tool      *Tool
 	arguments json.RawMessage
+	args      any
 	wrote     bool
-}
-
-// Intent is a write that is about to be made.
-type Intent struct {
-	stream.Write
-	// Controls names the element, and the button that submits its form if this call would.
-	Controls []string
 }
 
 // Call runs a tool: it checks the selection and the arguments, finds the element, has a write approved
@@ -62,7 +52,17 @@ func (s *Session) call(ctx context.Context, selected Selection, name string, arg
 	if err != nil {
 		return Result{}, s.failure(&Error{Code: CodeUnknownTool, Message: err.Error()})
 	}
-	c := &Call{Session: s, Files: config.Files, Secrets: config.Secrets, tool: tool, arguments: Tidy(arguments)}
+	c := &Call{Session: s, tool: tool, arguments: Tidy(arguments)}
+	if config.Files != nil {
+		c.Files = references{config.Files, stateOf[clearedFiles](s, nil)}
+	}
+	probe, err := stateOf[experiment](s, nil).admit(tool.Name)
+	if err == nil {
+		err = c.begin(ctx)
+	}
+	if err != nil {
+		return Result{Probe: probe}, s.failure(err)
+	}
 
 	ctx, span := otel.Tracer("porthole/agent/tools").Start(ctx, "execute_tool "+tool.Name, trace.WithAttributes(
 		attribute.String("gen_ai.operation.name", "execute_tool"), attribute.String("gen_ai.tool.name", tool.Name)))
@@ -72,15 +72,37 @@ func (s *Session) call(ctx context.Context, selected Selection, name string, arg
 	if err != nil {
 		span.SetStatus(codes.Error, CodeFailed)
 	}
-	result.Element, result.Wrote, result.Moved = c.Element, c.wrote, s.place(ctx) != before
+	result.Element, result.Wrote, result.Moved, result.Probe = c.Element, c.wrote, s.place(ctx) != before, probe
 	return s.safe(result), s.failure(err)
 }
 
-func (c *Call) run(ctx context.Context) (Result, error) {
-	args, err := c.tool.decode(c.arguments)
+// begin reads the arguments, and turns to the browser and the tab that they name.
+func (c *Call) begin(ctx context.Context) error {
+	refs, own, err := c.tool.splitRefs(c.arguments)
 	if err != nil {
-		return Result{}, err
+		return err
 	}
+	if c.args, err = c.tool.decode(own); err != nil {
+		return err
+	}
+	if err := c.takeLoss(); err != nil {
+		return err
+	}
+	if err := c.turnTo(ctx, refs); err != nil {
+		return err
+	}
+	c.Secrets = c.Config().Secrets
+	if held := c.holding(c.Current()); held != nil {
+		if held.untrusted {
+			c.Secrets = c.Secrets.Withheld()
+		}
+		return c.collect(ctx, held) // a later run may have selected more
+	}
+	return nil
+}
+
+func (c *Call) run(ctx context.Context) (_ Result, err error) {
+	args := c.args
 	if c.Element, err = c.find(ctx, args); err != nil {
 		return Result{}, err
 	}
@@ -113,71 +135,6 @@ func (c *Call) Resolve(ctx context.Context, target string) (*sandbox.Element, er
 		return nil, err
 	}
 	return tab.Resolve(ctx, target)
-}
-
-// Permit clears one write, to an element or else to the current frame, and stores its intent.
-// The gate calls it before a tool that writes; a tool that makes further writes calls it before each.
-func (c *Call) Permit(ctx context.Context, element *sandbox.Element, action string) error {
-	intent, err := c.intent(ctx, element, action)
-	if err != nil {
-		return err
-	}
-	config := c.Config()
-	if config.Approve != nil {
-		asked, err := config.Approve(ctx, intent)
-		if err != nil {
-			return &Error{Code: CodeNotApproved, Message: err.Error()}
-		}
-		if asked && !c.stillHolds(ctx, intent, element, action) {
-			return &Error{Code: CodeNotApproved, Message: "the page changed while the approval was pending, so it is void and nothing was done"}
-		}
-	}
-	if config.Intend != nil {
-		if err := config.Intend(ctx, intent.Write); err != nil {
-			return err
-		}
-	}
-	c.wrote = true
-	return nil
-}
-
-func (c *Call) intent(ctx context.Context, element *sandbox.Element, action string) (Intent, error) {
-	tab, err := c.Tab(ctx)
-	if err != nil {
-		return Intent{}, err
-	}
-	intent := Intent{Write: stream.Write{Tool: c.tool.Name, Arguments: c.arguments, Description: action, URL: tab.URL()}}
-	frameURL := tab.Frame().URL()
-	if element != nil {
-		frameURL, intent.Form, intent.Controls = element.FrameURL, element.Form, []string{element.Name}
-		intent.Description += " on " + element.String()
-		if element.Submit != "" && pressesEnter(c.arguments) {
-			intent.Controls = append(intent.Controls, element.Submit)
-		}
-	}
-	if address, err := url.Parse(frameURL); err == nil {
-		intent.Host = cmp.Or(address.Hostname(), frameURL)
-	}
-	return intent, nil
-}
-
-// pressesEnter reports whether a call's value could submit a form from one of its fields.
-func pressesEnter(arguments []byte) bool {
-	written := strings.ToLower(string(arguments))
-	return slices.ContainsFunc([]string{"enter", "return", `\n`, `\r`}, func(key string) bool { return strings.Contains(written, key) })
-}
-
-// stillHolds reports whether the write that was approved is the one that would now be made.
-func (c *Call) stillHolds(ctx context.Context, approved Intent, element *sandbox.Element, action string) bool {
-	var err error
-	if element != nil {
-		if element, err = c.Resolve(ctx, element.Ref); err != nil {
-			return false
-		}
-	}
-	now, err := c.intent(ctx, element, action)
-	return err == nil && now.URL == approved.URL && now.Host == approved.Host &&
-		slices.Equal(now.Form, approved.Form) && slices.Equal(now.Controls, approved.Controls)
 }
 
 // place identifies the page in front. A query or a fragment may change under a person's hands, so neither counts.

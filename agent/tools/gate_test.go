@@ -51,7 +51,9 @@ func checkout(t *testing.T, configure func(*tools.Config)) (*toolstest.Session, 
 }
 
 func TestAToolThatWasNotSelectedDoesNotRun(t *testing.T) {
-	s, payments := checkout(t, func(config *tools.Config) { config.Selected, _ = tools.Select([]string{"browser-navigate"}, tools.Offer{}) })
+	s, payments := checkout(t, func(config *tools.Config) {
+		config.Selected, _ = tools.Select([]string{"browser-navigate"}, tools.Offer{})
+	})
 	assert.Contains(t, s.Fail("browser-interact", toolstest.Args{"action": "click", "target": s.Ref(`button "Pay now"`)}), "no tool")
 	assert.Zero(t, payments.Load())
 }

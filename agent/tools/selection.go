@@ -47,9 +47,16 @@ func Select(names []string, offer Offer) (Selection, error) {
 	if withDefaults || wanted["browser-interact"] {
 		wanted["browser-dialog"] = true
 	}
-	return slices.DeleteFunc(All(), func(tool *Tool) bool {
+	selected := slices.DeleteFunc(All(), func(tool *Tool) bool {
 		return !wanted[tool.Name] && (!withDefaults || !tool.Is(Default))
-	}), nil
+	})
+	// Every tool takes sessionRef and tabRef, but they are worth their tokens only where there can be several browsers.
+	if slices.ContainsFunc(selected, func(tool *Tool) bool { return tool.opens }) {
+		for i, tool := range selected {
+			selected[i] = tool.withRefs()
+		}
+	}
+	return selected, nil
 }
 
 // Find returns the tool of that name, whatever its letter case, "_" or "-".

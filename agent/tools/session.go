@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -22,6 +21,8 @@ type Config struct {
 	Secrets   *secret.Vault
 	Files     Files
 	SearchURL string
+	// ExtensionsDir holds the unpacked extensions that may be launched, each in a folder of its own.
+	ExtensionsDir string
 	// Vision says that the caller sees pictures, and so may aim at points.
 	Vision bool
 
@@ -31,7 +32,8 @@ type Config struct {
 	// Intend stores a write before it is made. If it fails, the write is not made.
 	Intend func(ctx context.Context, write stream.Write) error
 
-	// Opened runs on a new browser before any tool gets it, and Closing just before one is closed.
+	// Opened runs on the caller's own browser before any tool gets it, and Closing just before that is closed.
+	// Neither sees the further browsers that tools launch or attach to, which have no part in its profile.
 	Opened  func(ctx context.Context, browser *sandbox.Browser) error
 	Closing func(ctx context.Context, browser *sandbox.Browser)
 }
@@ -55,14 +57,17 @@ type Session struct {
 	life   context.Context
 	end    context.CancelCauseFunc
 
-	opening  sync.Mutex // held while a browser is opened
-	mu       sync.Mutex
-	browsers []*sandbox.Browser // the current one is last
+	opening sync.Mutex // held while a browser is opened
+	mu      sync.Mutex
+	held    []*holding // the current one is last
+	opened  int
+	loss    error // of a further browser, until a call has been told
+	state   map[stateKey]any
 }
 
 // NewSession returns a Session that takes a browser when it first needs one.
 func NewSession(config Config) *Session {
-	s := &Session{turn: make(chan struct{}, 1)}
+	s := &Session{turn: make(chan struct{}, 1), state: map[stateKey]any{}}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	s.Rebind(config)
 	return s
@@ -74,25 +79,8 @@ func (s *Session) Rebind(config Config) { s.config.Store(&config) }
 // Config returns what the Session works with now. It must not be changed.
 func (s *Session) Config() *Config { return s.config.Load() }
 
-// Life ends when the Session is closed, or when a browser dies or cannot start. Its cause says which.
+// Life ends when the Session is closed, or when its own browser dies or cannot start. Its cause says which.
 func (s *Session) Life() context.Context { return s.life }
-
-// Current returns the browser that tools act on, or nil if none is open.
-func (s *Session) Current() *sandbox.Browser {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.browsers) == 0 {
-		return nil
-	}
-	return s.browsers[len(s.browsers)-1]
-}
-
-// Browsers returns the open browsers, the current one last.
-func (s *Session) Browsers() []*sandbox.Browser {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.browsers)
-}
 
 // Browser returns the current browser, and opens one if there is none.
 func (s *Session) Browser(ctx context.Context) (*sandbox.Browser, error) {
@@ -131,8 +119,7 @@ func (s *Session) open(ctx context.Context) (*sandbox.Browser, error) {
 			return nil, errors.Join(err, browser.Close(context.WithoutCancel(ctx)))
 		}
 	}
-	s.adopt(browser)
-	return browser, nil
+	return browser, s.adopt(ctx, &holding{browser: browser, own: true})
 }
 
 // options returns a browser's options, with callbacks that reach whichever run holds the Session then.
@@ -155,34 +142,6 @@ func (s *Session) options() sandbox.Options {
 		}
 	}
 	return options
-}
-
-// adopt makes a browser the current one, and ends the Session if it dies while the Session holds it.
-func (s *Session) adopt(browser *sandbox.Browser) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.browsers = append(s.browsers, browser)
-	go func() {
-		<-browser.Done()
-		if slices.Contains(s.Browsers(), browser) {
-			s.end(browser.Err())
-		}
-	}()
-}
-
-// CloseBrowsers closes some of the Session's browsers. A later call opens a new one if it needs to.
-func (s *Session) CloseBrowsers(ctx context.Context, browsers ...*sandbox.Browser) error {
-	var errs []error
-	for _, browser := range browsers {
-		if closing := s.Config().Closing; closing != nil {
-			closing(ctx, browser)
-		}
-		s.mu.Lock()
-		s.browsers = slices.DeleteFunc(s.browsers, func(held *sandbox.Browser) bool { return held == browser })
-		s.mu.Unlock()
-		errs = append(errs, browser.Close(ctx))
-	}
-	return errors.Join(errs...)
 }
 
 // Close ends the Session and closes its browsers, which hand over their recordings. Closing twice is fine.

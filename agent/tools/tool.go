@@ -42,6 +42,11 @@ type Tool struct {
 	// Schema describes the arguments. It comes from their struct.
 	Schema *jsonschema.Schema
 
+	// collect, if set, starts gathering events in each browser that opens while the tool is selected.
+	collect func(*Session, *sandbox.Browser) sandbox.SetUp
+	// opens marks a tool that makes further browsers.
+	opens bool
+
 	decode func(arguments []byte) (any, error)
 	run    func(ctx context.Context, c *Call, args any) (Result, error)
 }
@@ -64,6 +69,8 @@ type Result struct {
 	Element *sandbox.Element
 	Wrote   bool
 	Moved   bool
+	// Probe names the experiment that the call was part of, if one was open.
+	Probe string
 }
 
 // Say returns a Result of one sentence.
@@ -79,6 +86,14 @@ type (
 	}
 	// writing arguments say whether this call is a write, in place of the tool's trait.
 	writing interface{ writes() bool }
+	// addressed arguments give the address that their write goes to, where that may not be the current frame's.
+	addressed interface {
+		destination(ctx context.Context, c *Call) (string, error)
+	}
+	// operating arguments name the controls that their write works besides its element.
+	operating interface {
+		controls(element *sandbox.Element) []string
+	}
 )
 
 var catalogue []*Tool

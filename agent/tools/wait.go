@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/runtime"
 
 	"porthole/internal/loose"
@@ -139,7 +138,7 @@ func (a waitArgs) pause(tab *sandbox.Tab) condition {
 
 // truthy evaluates an expression in the page's own world. One that throws is false for now, unless it does not parse.
 func truthy(ctx context.Context, frame *sandbox.Frame, expression string) (bool, error) {
-	evaluated, err := cdp.Call(ctx, frame, runtime.Evaluate, runtime.EvaluateParams{
+	evaluated, err := frame.Evaluate(ctx, runtime.EvaluateParams{
 		Expression:   fmt.Sprintf("(async (value) => !!(await (typeof value === 'function' ? value() : value)))((%s\n))", strings.TrimRight(expression, "; \n")),
 		AwaitPromise: new(true),
 	})

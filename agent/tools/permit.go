@@ -1,0 +1,116 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+
+	"porthole/sandbox"
+	"porthole/stream"
+)
+
+// Intent is a write that is about to be made.
+type Intent struct {
+	stream.Write
+	// Controls names the element and whatever else the call would work: the button that submits its form, the option
+	// that it chooses, the address that it sends to.
+	Controls []string
+}
+
+// Permit clears one write, to an element or else to the current frame, and stores its intent.
+// The gate calls it before a tool that writes; a tool that makes further writes calls it before each.
+func (c *Call) Permit(ctx context.Context, element *sandbox.Element, action string) error {
+	args, _ := c.args.(addressed)
+	return c.permit(ctx, write{element, args, action})
+}
+
+// A write is what Permit is asked for. Without to, it goes to its element's frame or the current one.
+type write struct {
+	element *sandbox.Element
+	to      addressed
+	action  string
+}
+
+func (c *Call) permit(ctx context.Context, w write) error {
+	intent, err := c.intent(ctx, w)
+	if err != nil {
+		return err
+	}
+	config := c.Config()
+	if config.Approve != nil {
+		asked, err := config.Approve(ctx, intent)
+		if err != nil {
+			return &Error{Code: CodeNotApproved, Message: err.Error()}
+		}
+		if asked && !c.stillHolds(ctx, intent, w) {
+			return &Error{Code: CodeNotApproved, Message: "the page changed while the approval was pending, so it is void and nothing was done"}
+		}
+	}
+	if config.Intend != nil {
+		if err := config.Intend(ctx, intent.Write); err != nil {
+			return err
+		}
+	}
+	c.wrote = true
+	return nil
+}
+
+func (c *Call) intent(ctx context.Context, w write) (Intent, error) {
+	tab, err := c.Tab(ctx)
+	if err != nil {
+		return Intent{}, err
+	}
+	intent := Intent{Write: stream.Write{Tool: c.tool.Name, Arguments: c.arguments, Description: w.action, URL: tab.URL()}}
+	address := tab.Frame().URL()
+	if element := w.element; element != nil {
+		address, intent.Form, intent.Controls = element.FrameURL, element.Form, []string{element.Name}
+		intent.Description += " on " + element.String()
+		if args, ok := c.args.(operating); ok {
+			intent.Controls = append(intent.Controls, args.controls(element)...)
+		}
+	}
+	if w.to != nil {
+		if address, err = w.to.destination(ctx, c); err != nil {
+			return Intent{}, err
+		}
+		intent.Controls = append(intent.Controls, address)
+	}
+	intent.Host = cmp.Or(hostOf(address), address)
+	return intent, nil
+}
+
+// hostOf returns an address's host without its port, or "" if it has none.
+func hostOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(parsed.Hostname())
+}
+
+// stillHolds reports whether the write that was approved is the one that would now be made.
+func (c *Call) stillHolds(ctx context.Context, approved Intent, w write) bool {
+	var err error
+	if w.element != nil {
+		if w.element, err = c.Resolve(ctx, w.element.Ref); err != nil {
+			return false
+		}
+	}
+	now, err := c.intent(ctx, w)
+	return err == nil && now.URL == approved.URL && now.Host == approved.Host &&
+		slices.Equal(now.Form, approved.Form) && slices.Equal(now.Controls, approved.Controls)
+}
+
+// controls names the option that is chosen, or the button that Enter or a line break would press.
+func (a interactArgs) controls(element *sandbox.Element) []string {
+	value := strings.ToLower(string(a.Value))
+	switch {
+	case a.Action == "selectOption":
+		return a.Value.list()
+	case element.Submit != "" && slices.ContainsFunc([]string{"enter", "return", "\n", "\r"}, func(key string) bool { return strings.Contains(value, key) }):
+		return []string{element.Submit}
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+package tools
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+
+	"porthole/sandbox"
+	"porthole/sandbox/devtools"
+)
+
+// Each snippet is one function, which is sent to a page only when a tool needs it.
+//
+//go:embed snippets/*.js
+var snippets embed.FS
+
+// snippet returns a snippet's function as an expression.
+func snippet(name string) string {
+	source, err := snippets.ReadFile("snippets/" + name + ".js")
+	if err != nil {
+		panic(err) // the names are constants
+	}
+	return strings.Replace(string(source), "export default ", "", 1)
+}
+
+// snippetCall returns an expression that calls a snippet with values.
+func snippetCall(name string, args ...any) (string, error) {
+	encoded, err := devtools.Encode(append([]any{}, args...))
+	return "(" + snippet(name) + ")(..." + string(encoded) + ")", err
+}
+
+// runSnippet calls a snippet in a frame's isolated world, and decodes its result into out unless that is nil.
+func runSnippet(ctx context.Context, frame *sandbox.Frame, name string, out any, args ...any) error {
+	world, err := frame.World(ctx)
+	if err != nil {
+		return err
+	}
+	return runSnippetIn(ctx, frame, world, name, out, args...)
+}
+
+// runSnippetIn is runSnippet for any world of a session; 0 is its own.
+func runSnippetIn(ctx context.Context, session cdp.Session, world runtime.ExecutionContextID, name string, out any, args ...any) error {
+	expression, err := snippetCall(name, args...)
+	if err != nil {
+		return err
+	}
+	called, err := cdp.Call(ctx, session, runtime.Evaluate, runtime.EvaluateParams{
+		Expression: expression, ContextID: world, AwaitPromise: new(true), ReturnByValue: new(true),
+	})
+	switch {
+	case err != nil:
+		return err
+	case called.ExceptionDetails != nil && called.ExceptionDetails.Exception != nil:
+		message, _, _ := strings.Cut(called.ExceptionDetails.Exception.Description, "\n    at ")
+		return errors.New(strings.TrimPrefix(message, "Error: "))
+	case out == nil || len(called.Result.Value) == 0:
+		return nil
+	}
+	return devtools.Decode(called.Result.Value, out)
+}
