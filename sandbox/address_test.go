@@ -8,13 +8,13 @@ import (
 
 func TestAddressesAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]string{
-		" example.com/a?b=c:d ": "https://example.com/a?b=c:d",
-		"example.com:8443":      "https://example.com:8443",
-		"//example.com":         "https://example.com",
-		"localhost:3000/a":      "http://localhost:3000/a",
-		"[::1]:3000":            "http://[::1]:3000",
-		"HTTP://example.com":    "HTTP://example.com",
-		"javascript:alert(1)":   "javascript:alert(1)",
+		"example.com/a?b=c:d\r\n": "https://example.com/a?b=c:d",
+		"example.com:8443":        "https://example.com:8443",
+		"//example.com":           "https://example.com",
+		"localhost:3000/a":        "http://localhost:3000/a",
+		"[::1]:3000":              "http://[::1]:3000",
+		"HTTP://example.com":      "HTTP://example.com",
+		"javascript:alert(1)":     "javascript:alert(1)",
 	} {
 		assert.Equal(t, want, withScheme(typed))
 	}

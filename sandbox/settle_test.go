@@ -96,7 +96,7 @@ func TestLateChangesAreWaitedFor(t *testing.T) {
 			if !assert.NoError(t, err) {
 				return
 			}
-			defer socket.CloseNow()
+			defer socket.CloseNow() //nolint:errcheck // the page has had its answer
 			if kind, message, err := socket.Read(r.Context()); err == nil {
 				<-time.After(30 * time.Millisecond)
 				assert.NoError(t, socket.Write(r.Context(), kind, message))
