@@ -92,8 +92,12 @@ func (s *Service) expireOne(ctx context.Context, stored store.Entry) error {
 		return s.purge(ctx, r, []store.Rev{stored.Rev})
 	case err != nil:
 		return err
-	case last.Head.Status.Ended() && time.Since(last.Event.Time) > s.config.Retention && time.Now().After(last.KeptUntil):
-		return s.delete(ctx, r, last, "its retention is over")
+	case !last.Head.Status.Ended(), time.Since(last.Event.Time) < s.config.Retention, time.Now().Before(last.KeptUntil):
+		return nil
 	}
-	return nil
+	// A webhook that is still being tried needs its run.
+	if w, err := s.work(ctx, workPattern(r, "outbox")); err != nil || len(w.parcels) > 0 {
+		return err
+	}
+	return s.delete(ctx, r, last, "its retention is over")
 }

@@ -1,10 +1,13 @@
 package runs_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -135,14 +138,26 @@ func TestListing(t *testing.T) {
 func TestRetentionLeavesNothingOfEndedRuns(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	n := open(t, storetest.Open(t, store.Config{Dir: dir}), apiOnly, deliverTo(make(chan runs.Delivery, 10)),
-		func(c *runs.Config) { c.Retention = 500 * time.Millisecond })
-	waiting := n.start(script(t), nil)
-	for _, id := range []string{n.start(script(t), fields{"idempotency_key": "k", "thread_id": "t", "webhook_url": "https://hooks.example/x"}), waiting} {
-		require.Equal(t, stream.Queued, n.get(id).Status)
-		_, _ = n.Cancel(n.ctx(), tenant, id) // it may be gone before it can be described
-		require.Eventually(t, func() bool { return !slices.Contains(n.list(runs.Filter{}), id) }, patience, poll)
-	}
+	var receiving atomic.Bool
+	n := open(t, storetest.Open(t, store.Config{Dir: dir}), apiOnly, func(c *runs.Config) {
+		c.Retention = 500 * time.Millisecond
+		c.Deliver = func(context.Context, runs.Delivery) (time.Duration, error) {
+			if !receiving.Load() {
+				return 100 * time.Millisecond, errors.New("the receiver is down")
+			}
+			return 0, nil
+		}
+	})
+	end := func(id string) { _, _ = n.Cancel(n.ctx(), tenant, id) } // it may be gone before it can be described
+	waiting, plain := n.start(script(t), nil), n.start(script(t), nil)
+	undelivered := n.start(script(t), fields{"idempotency_key": "k", "thread_id": "t", "webhook_url": "https://hooks.example/x"})
+	end(undelivered)
+	end(plain)
+	require.Eventually(t, func() bool { return !slices.Contains(n.list(runs.Filter{}), plain) }, patience, poll)
+	assert.Equal(t, []string{undelivered, waiting}, n.list(runs.Filter{}))
+
+	receiving.Store(true)
+	end(waiting)
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		for _, table := range []*store.Table{n.store.Logs, n.store.Index, n.store.Work, n.store.Files} {
 			keys, err := table.Keys(t.Context(), ">")

@@ -100,7 +100,6 @@ func TestAWholeRun(t *testing.T) {
 	_, err = n.Artifact(n.ctx(), tenant, id, "TRACE")
 	refused(t, err, http.StatusNotFound, "not_found")
 	assert.False(t, onDisk(t, dir, "Ordered with"))
-	assert.False(t, onDisk(t, dir, id))
 
 	n.stop()
 	assert.NotContains(t, log.String(), "canary")
