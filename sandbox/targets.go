@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/runtime"
 
 	"porthole/sandbox/devtools"
@@ -96,4 +98,18 @@ func (t *Tab) notePageWorld(context *runtime.ExecutionContextDescription) {
 	if devtools.Decode(context.AuxData, &about) == nil && about.IsDefault && t.frames[about.FrameID] != nil {
 		t.frames[about.FrameID].pageWorld = context.UniqueID
 	}
+}
+
+// Identify gives a target the user agent, locale and time zone of some settings, in place of those that it has.
+// The last two belong to a process, where the first target to set them wins, so the reply is the user agent's alone.
+func (t Target) Identify(settings Settings, hints *emulation.UserAgentMetadata) *devtools.Reply {
+	s := settings.withDefaults()
+	if s.Locale != "" {
+		s.UserAgent = cmp.Or(s.UserAgent, t.Tab.browser.userAgent)
+	}
+	devtools.Send(t.Session, emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: s.Locale})
+	devtools.Send(t.Session, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: s.Timezone})
+	return devtools.Send(t.Session, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{
+		UserAgent: s.UserAgent, AcceptLanguage: acceptLanguage(s.Locale), UserAgentMetadata: hints,
+	})
 }
