@@ -26,6 +26,8 @@ type Call struct {
 	arguments json.RawMessage
 	args      any
 	wrote     bool
+	// approvedHost is that of the latest write that was cleared.
+	approvedHost string
 }
 
 // Call runs a tool: it checks the selection and the arguments, finds the element, has a write approved

@@ -38,7 +38,7 @@ type networkArgs struct {
 func collectTraffic(s *Session, browser *sandbox.Browser) sandbox.SetUp {
 	log := stateOf[traffic](s, browser)
 	return func(target sandbox.Target) []*devtools.Reply {
-		target.Session.Listen(log.follow(s, target))
+		log.listen(s, target)
 		return nil
 	}
 }

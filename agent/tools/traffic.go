@@ -66,6 +66,24 @@ type traffic struct {
 	order  []network.RequestID
 	// finished, if set, hears of each exchange whose body has arrived, under the lock.
 	finished func(*exchange)
+	stops    []func()
+	stopped  bool
+}
+
+func (t *traffic) listen(s *Session, target sandbox.Target) {
+	t.Lock()
+	defer t.Unlock()
+	t.stops = append(t.stops, target.Session.Listen(t.follow(s, target)))
+}
+
+// stop ends the listening, after which the entries can be read without the lock.
+func (t *traffic) stop() {
+	t.Lock()
+	defer t.Unlock()
+	t.stopped = true
+	for _, stop := range t.stops {
+		stop()
+	}
 }
 
 // follow returns the listener for one target.
@@ -76,6 +94,9 @@ func (t *traffic) follow(s *Session, target sandbox.Target) func(devtools.Event)
 		}
 		t.Lock()
 		defer t.Unlock()
+		if t.stopped {
+			return
+		}
 		if e, ok := devtools.As(event, network.RequestWillBeSent); ok && !strings.HasPrefix(e.Request.URL, "data:") {
 			t.begin(s, target, e)
 		} else if e, ok := devtools.As(event, network.RequestWillBeSentExtraInfo); ok {

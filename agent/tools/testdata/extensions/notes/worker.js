@@ -1,0 +1,1 @@
+globalThis.edition = "first";
