@@ -152,7 +152,7 @@ func (e *execution) prepare(p *plan) error {
 	e.plan, e.files, e.desk, e.words = p, newFiles(e), newDesk(e), &words{stream: p.vault.Stream()}
 	config := tools.Config{
 		Pool: e.s.config.Pool, Selected: p.selected, Secrets: p.vault, Files: e.files,
-		SearchURL: e.s.config.SearchURL, Vision: req.UseVision, Intend: e.intend,
+		SearchURL: e.s.config.SearchURL, ExtensionsDir: e.s.config.ExtensionsDir, Vision: req.UseVision, Intend: e.intend,
 		Browser: sandbox.Options{
 			Settings: req.Browser, Domains: p.domains, Record: *req.EnableRecording,
 			OnURL:     func(url, title string) { e.reportPage(stream.Event{Type: stream.URL, URL: url, Title: title}) },

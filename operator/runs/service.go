@@ -41,6 +41,8 @@ type Config struct {
 	Prices     agent.Prices
 	SearchURL  string
 	AllowTools []string
+	// ExtensionsDir holds the unpacked extensions that runs may launch.
+	ExtensionsDir string
 	// Deliver makes one attempt at a webhook. With an error it says when to try again, or zero to give up.
 	// The error's text is shown on the run.
 	Deliver func(context.Context, Delivery) (retryAfter time.Duration, err error)
