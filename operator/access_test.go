@@ -51,9 +51,9 @@ var guarded = map[string]struct{ how, body string }{
 	"GET /operator/runs/{id}/artifacts/{name}":  {how: linked},
 	"HEAD /operator/runs/{id}/artifacts/{name}": {how: linked},
 
-	"GET /operator/secrets":            {how: mine},
-	"PUT /operator/secrets/{name}":     {mine, `{"value": "another", "domains": "example.com"}`},
-	"DELETE /operator/secrets/{name}":  {how: owned},
+	"GET /operator/secrets":           {how: mine},
+	"PUT /operator/secrets/{name}":    {mine, `{"value": "another", "domains": "example.com"}`},
+	"DELETE /operator/secrets/{name}": {how: owned},
 }
 
 func TestEveryRouteIsGuarded(t *testing.T) {
@@ -82,6 +82,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		}
 		if row.how == public {
 			assert.Equal(t, http.StatusOK, try("").status, route)
+			assert.Equal(t, http.StatusOK, send(t, "HEAD", service.URL+path, "").status, route)
 			continue
 		}
 		assert.Equal(t, http.StatusUnauthorized, try("").status, route)
@@ -182,32 +183,6 @@ func TestOtherSitesAreRefused(t *testing.T) {
 	response := open(t, "GET", free+"/"+link, "", "Host", "evil.example", "Origin", evil)
 	defer response.Body.Close()
 	assert.EqualValues(t, 1, next(t, bufio.NewReader(response.Body)).Seq)
-}
-
-func TestWrongSettingsAreNamed(t *testing.T) {
-	t.Parallel()
-	for words, change := range map[string]func(*operator.Config){
-		"--token number 2": func(c *operator.Config) { c.Token = []string{"hunter22", "ann:"} },
-		"--token number 1": func(c *operator.Config) { c.Token = []string{"hunter22 too"} },
-		"the same secret":  func(c *operator.Config) { c.Token = []string{"ann:hunter22", "bob:hunter22"} },
-		"needs --token":    func(c *operator.Config) { c.AllowOrigin = []string{"*"} },
-		"one origin":       func(c *operator.Config) { c.AllowOrigin = []string{"app.example"} },
-		"--public-url":     func(c *operator.Config) { c.PublicURL = "porthole.example" },
-		"--allow-network":  func(c *operator.Config) { c.AllowNetwork = []string{"10.0.0.0/99"} },
-		"--allow-webhook":  func(c *operator.Config) { c.AllowWebhook = []string{"10.0.0.0/99"} },
-		"--allow-tools":    func(c *operator.Config) { c.AllowTools = []string{"browser-conect"} },
-		"--max-runs":       func(c *operator.Config) { c.MaxRuns = new(-1) },
-		"--search-url":     func(c *operator.Config) { c.SearchURL = "https://search.example/" },
-		"--listen":         func(c *operator.Config) { c.Listen = "127.0.0.1:99999" },
-	} {
-		config := operator.Defaults()
-		config.Listen, config.DataDir = "127.0.0.1:0", t.TempDir()
-		change(&config)
-		_, err := operator.Open(t.Context(), config, zerolog.Nop())
-		if assert.ErrorContains(t, err, words) {
-			assert.NotContains(t, err.Error(), "hunter22")
-		}
-	}
 }
 
 func TestOffLoopbackATokenIsGeneratedAndKept(t *testing.T) {

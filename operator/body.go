@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,9 +22,6 @@ import (
 	"porthole/internal/loose"
 	"porthole/operator/request"
 )
-
-// bodyTimeout lets the largest body arrive at 1 Mbit/s.
-const bodyTimeout = 5 * time.Minute
 
 // formStart tells a form from JSON. The content type cannot: curl calls whatever it sends a form.
 var formStart = regexp.MustCompile(`^[\w.%\[\]-]+=`)
@@ -54,10 +52,6 @@ func (c *call) rawBody() ([]byte, error) {
 	if req.ContentLength > request.MaxBody {
 		return nil, request.BodyTooLarge()
 	}
-	control := http.NewResponseController(writer)
-	if err := control.SetReadDeadline(time.Now().Add(bodyTimeout)); err != nil {
-		return nil, err
-	}
 	body, err := io.ReadAll(http.MaxBytesReader(writer, req.Body, request.MaxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, request.BodyTooLarge()
@@ -65,7 +59,17 @@ func (c *call) rawBody() ([]byte, error) {
 	if err != nil {
 		return nil, request.Invalid("", "the body did not arrive whole")
 	}
-	return body, control.SetReadDeadline(time.Time{})
+	return body, nil
+}
+
+// discardBody lets a caller finish sending what has been refused. Many clients read no reply until they have, and
+// would report a broken connection in its place.
+func discardBody(c echo.Context) {
+	const mostBytes, longest = 8 * request.MaxBody, 10 * time.Second
+	control := http.NewResponseController(c.Response().Writer)
+	if control.Flush() == nil && control.SetReadDeadline(time.Now().Add(longest)) == nil {
+		_, _ = io.CopyN(io.Discard, c.Request().Body, mostBytes)
+	}
 }
 
 // parseForm is url.ParseQuery, with a semicolon as plain text, which is how browsers and curl leave it.
@@ -162,5 +166,6 @@ func sendJSON(c echo.Context, status int, value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
+	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(body.Len()))
 	return c.JSONBlob(status, body.Bytes())
 }

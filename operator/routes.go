@@ -71,7 +71,11 @@ func (s *Server) router() http.Handler {
 		},
 	}))
 	for _, row := range routes {
-		router.Add(row.method, pathParameter.ReplaceAllString(row.path, ":$1"), func(c echo.Context) error {
+		methods := []string{row.method}
+		if row.method == http.MethodGet && row.access == byAnyone {
+			methods = append(methods, http.MethodHead) // which monitors send
+		}
+		router.Match(methods, pathParameter.ReplaceAllString(row.path, ":$1"), func(c echo.Context) error {
 			c.Response().Header().Set(echo.HeaderXContentTypeOptions, "nosniff")
 			c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
 			admitted, err := s.admit(c, row.access)
@@ -83,6 +87,9 @@ func (s *Server) router() http.Handler {
 	}
 	return router
 }
+
+// unreadBody is the most of a body that net/http discards by itself.
+const unreadBody = 256 << 10
 
 // refusalBody is how every error is sent.
 type refusalBody struct {
@@ -114,6 +121,10 @@ func (s *Server) refuse(err error, c echo.Context) {
 	}
 	if refusal.Status == http.StatusUnauthorized {
 		header.Set(echo.HeaderWWWAuthenticate, `Bearer realm="porthole"`)
+	}
+	if req.ContentLength < 0 || req.ContentLength > unreadBody {
+		header.Set(echo.HeaderConnection, "close")
+		defer discardBody(c)
 	}
 	_ = sendJSON(c, refusal.Status, refusalBody{refusal}) // nobody is left to tell
 }

@@ -86,31 +86,34 @@ func TestWithNoKeyTheRefusalSaysWhatToDo(t *testing.T) {
 func TestLimitsOfAConnection(t *testing.T) {
 	t.Parallel()
 	service := serve(t, answers, noBrowsers, func(c *operator.Config) { c.MaxQueue = 1 })
-	dial := func(head string) *bufio.Reader {
+	dial := func(sent string) *bufio.Reader {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(service.URL, "http://"))
 		require.NoError(t, err)
 		t.Cleanup(func() { conn.Close() })
-		fmt.Fprint(conn, "POST /operator/runs HTTP/1.1\r\nHost: localhost\r\n"+head)
+		_, err = io.WriteString(conn, "POST /operator/runs HTTP/1.1\r\nHost: localhost\r\n"+sent)
+		require.NoError(t, err)
 		return bufio.NewReader(conn)
 	}
 	slow := dial("X-Never-Ends: ")
 
-	declared, err := http.ReadResponse(dial("Content-Length: 99999999999\r\n\r\n"), nil)
-	require.NoError(t, err)
-	defer declared.Body.Close()
-	assert.Equal(t, http.StatusRequestEntityTooLarge, declared.StatusCode, "before a byte of it is sent")
-
-	chunked, err := http.Post(service.URL+"/operator/runs", "", io.MultiReader(bytes.NewReader(make([]byte, request.MaxBody+1))))
-	require.NoError(t, err)
-	defer chunked.Body.Close()
-	assert.Equal(t, http.StatusRequestEntityTooLarge, chunked.StatusCode)
+	tooMuch := strings.Repeat(" ", request.MaxBody+16<<20)
+	for name, sent := range map[string]string{
+		"only declared":       "Content-Length: 99999999999\r\n\r\n",
+		"sent before reading": fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(tooMuch), tooMuch),
+		"sent in chunks":      fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", len(tooMuch), tooMuch),
+	} {
+		response, err := http.ReadResponse(dial(sent), nil)
+		require.NoError(t, err, name)
+		assert.Equal(t, http.StatusRequestEntityTooLarge, response.StatusCode, name)
+		response.Body.Close()
+	}
 
 	send(t, "POST", service.URL+"/operator/runs", `{"task": "First"}`).run(http.StatusAccepted)
 	full := send(t, "POST", service.URL+"/operator/stream", `{"task": "Second"}`)
 	full.refusal(http.StatusTooManyRequests)
 	assert.NotEmpty(t, full.header.Get("Retry-After"))
 
-	_, err = io.ReadAll(slow)
+	_, err := io.ReadAll(slow)
 	assert.NoError(t, err, "a head that never ends is hung up on")
 }
 
@@ -236,7 +239,7 @@ func TestAFileGoesUpAndComesBackUnableToRunScript(t *testing.T) {
 	parts := multipart.NewWriter(&body)
 	require.NoError(t, parts.WriteField("task", "Copy the file at "+site.URL))
 	file, _ := parts.CreateFormFile("upload", "page.html")
-	io.WriteString(file, page)
+	fmt.Fprint(file, page)
 	require.NoError(t, parts.Close())
 	ended := send(t, "POST", service.URL+"/operator/runs?wait=100", body.String(), "Content-Type", parts.FormDataContentType()).run(http.StatusOK)
 	assert.Equal(t, page, receive(t, uploaded))

@@ -10,7 +10,8 @@ import (
 // The limits of a connection. A stream has no limit of its own: each of its writes has one.
 const (
 	headerTimeout = 10 * time.Second
-	maxHeader     = 1 << 20 // holds the longest task as a query
+	bodyTimeout   = 5 * time.Minute // lets the largest body arrive at 1 Mbit/s
+	maxHeader     = 1 << 20         // holds the longest task as a query
 	idleTimeout   = 2 * time.Minute
 )
 
@@ -31,6 +32,7 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	server := &http.Server{
 		Handler:           s.router(),
 		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       bodyTimeout, // net/http lifts it once the body has been read
 		MaxHeaderBytes:    maxHeader,
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          log.New(s.log, "", 0),

@@ -31,6 +31,7 @@ func openEvents(c echo.Context) *eventWriter {
 	header.Set(echo.HeaderContentType, eventStream)
 	header.Set(echo.HeaderCacheControl, "no-cache, no-store, no-transform") // no-transform stops proxies compressing
 	header.Set("X-Accel-Buffering", "no")                                   // and this stops nginx buffering
+	header.Set(echo.HeaderConnection, "close")
 	c.Response().WriteHeader(http.StatusOK)
 	c.Response().Flush()
 

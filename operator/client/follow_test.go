@@ -39,9 +39,9 @@ func TestFollowGivesEachEventOnceThroughAnyFault(t *testing.T) {
 			http.Error(w, "<h1>Bad Gateway</h1>", http.StatusBadGateway)
 			return
 		}
-		w.Write(append(frame(seen+1), stream.KeepAlive...))
+		_, _ = w.Write(append(frame(seen+1), stream.KeepAlive...))
 		if fault > 1 { // half a message, and then a clean end or a broken one
-			w.Write(frame(seen + 2)[:30])
+			_, _ = w.Write(frame(seen + 2)[:30])
 			w.(http.Flusher).Flush()
 		}
 		if fault > 2 {
@@ -81,7 +81,7 @@ func TestFollowEnds(t *testing.T) {
 			if r.Header.Get("Last-Event-ID") != "" {
 				cancel()
 			}
-			w.Write(stream.Frame(stream.Event{RunID: "r", Seq: 1}))
+			_, _ = w.Write(stream.Frame(stream.Event{RunID: "r", Seq: 1}))
 		})), context.Canceled)
 	})
 }
