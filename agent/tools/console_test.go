@@ -50,7 +50,7 @@ func openSite(t *testing.T, pages sandboxtest.Pages, configure ...func(*tools.Co
 func serveText(contentType, body string) func(http.ResponseWriter, *http.Request) {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", contentType)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 

@@ -78,10 +78,12 @@ func crawl(ctx context.Context, c *Call, a crawlArgs) (Result, error) {
 			return Result{}, err
 		}
 	}
-	if a.URL == "" && len(a.URLs) == 0 && c.Current() != nil {
-		if tab, err := c.Tab(ctx); err == nil && hostOf(tab.URL()) != "" {
-			a.URL = tab.URL()
-		}
+	tab, err := c.Tab(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if a.URL == "" && len(a.URLs) == 0 && hostOf(tab.URL()) != "" {
+		a.URL = tab.URL()
 	}
 	if a.URL != "" {
 		a.URLs = slices.Insert(a.URLs, 0, a.URL)
@@ -97,12 +99,11 @@ func crawl(ctx context.Context, c *Call, a crawlArgs) (Result, error) {
 
 	options := c.options()
 	options.Record, options.Keep, options.OnURL = false, nil, nil
-	var err error
 	if w.browser, err = c.Config().Pool.Take(ctx, options); err != nil {
 		return Result{}, err
 	}
-	defer w.browser.Close(context.WithoutCancel(ctx)) //nolint:errcheck // it has nothing to hand over
-	if err := w.equip(ctx, c); err != nil {
+	defer w.browser.Close(context.WithoutCancel(ctx))
+	if err := w.equip(ctx, c, tab.Browser()); err != nil {
 		return Result{}, err
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, a.Timeout.Duration(), fmt.Errorf("the crawl's %s ran out", a.Timeout.Duration()))
@@ -115,11 +116,11 @@ func crawl(ctx context.Context, c *Call, a crawlArgs) (Result, error) {
 }
 
 // equip has the crawl's browser refuse downloads, block what it should, and look to sites like the current one.
-func (w *crawler) equip(ctx context.Context, c *Call) error {
+func (w *crawler) equip(ctx context.Context, c *Call, current *sandbox.Browser) error {
 	if _, err := cdp.Call(ctx, w.browser, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorDeny, EventsEnabled: new(true)}); err != nil {
 		return err
 	}
-	if current := c.Current(); current != nil && !current.Attached() {
+	if !current.Attached() {
 		w.persona = *stateOf[Persona](c.Session, current)
 		found, err := allCookies(ctx, current)
 		if err != nil {
@@ -208,7 +209,7 @@ func (w *crawler) visit(ctx context.Context, page *crawled) error {
 	if err != nil {
 		return err
 	}
-	defer tab.Close(ctx) //nolint:errcheck // it goes with the browser at the latest
+	defer tab.Close(ctx)
 	persona, err := w.persona.with(Persona{Device: page.Device})
 	if err != nil {
 		return err

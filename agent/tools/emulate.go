@@ -131,18 +131,23 @@ func (p Persona) with(changes Persona) (Persona, error) {
 
 // assume has all of a browser's tabs, later ones too, take on the persona.
 func (p Persona) assume(ctx context.Context, browser *sandbox.Browser) error {
-	if p.Geolocation != nil {
-		_, err := cdp.Call(ctx, browser, cdpbrowser.SetPermission, cdpbrowser.SetPermissionParams{
-			Permission: &cdpbrowser.PermissionDescriptor{Name: "geolocation"}, Setting: cdpbrowser.PermissionSettingGranted,
-		})
-		if err != nil {
-			return err
-		}
+	if err := grant(ctx, browser, "geolocation", p.Geolocation != nil); err != nil {
+		return err
 	}
 	if err := browser.Prepare(ctx, "persona", p.setUp(browser)); err != nil {
 		return errors.Join(fmt.Errorf("the browser refused it: %w", err), browser.Prepare(ctx, "persona", nil))
 	}
 	return nil
+}
+
+// grant gives all pages a permission, or takes it back.
+func grant(ctx context.Context, browser *sandbox.Browser, permission string, granted bool) error {
+	params := cdpbrowser.SetPermissionParams{Permission: &cdpbrowser.PermissionDescriptor{Name: permission}, Setting: cdpbrowser.PermissionSettingPrompt}
+	if granted {
+		params.Setting = cdpbrowser.PermissionSettingGranted
+	}
+	_, err := cdp.Call(ctx, browser, cdpbrowser.SetPermission, params)
+	return err
 }
 
 func (p Persona) setUp(browser *sandbox.Browser) sandbox.SetUp {

@@ -50,7 +50,7 @@ func (a Script) destination(ctx context.Context, c *Call) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return frame.URL(), nil
+	return frameAddress(frame), nil
 }
 
 func (a Script) frame(ctx context.Context, c *Call) (*sandbox.Frame, error) {
@@ -71,7 +71,7 @@ func evaluate(ctx context.Context, c *Call, a Script) (Result, error) {
 // showValue gives a script's value as JSON, or a text as it is.
 func (c *Call) showValue(value json.RawMessage, effects sandbox.Effects) Result {
 	if len(value) == 0 {
-		return tell("The script ran, and its value is undefined.", effects)
+		return tell("The script ran and gave no value (undefined).", effects)
 	}
 	written, said := string(value), "Its value:"
 	if value[0] == '"' && len(value) > len(`""`) {

@@ -35,7 +35,7 @@ func (c *Call) keepFile(ctx context.Context, name, contentType string, body []by
 	switch {
 	case c.Files == nil:
 		return "", errNoFiles
-	case isText(body):
+	case isText(body) || strings.HasPrefix(contentType, "text/"):
 		body = c.Secrets.RedactJSON(body)
 	}
 	name = c.Secrets.Redact(path.Base(strings.ReplaceAll(strings.TrimSpace(name), `\`, "/")))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chromedp/cdproto/har"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
 
 	"porthole/sandbox"
 	"porthole/sandbox/devtools"
@@ -57,15 +58,15 @@ func archive(ctx context.Context, c *Call, a harArgs) (Result, error) {
 	recorder.traffic = nil
 	// The round trip to each target lets the bodies that were asked for arrive.
 	err = browser.Prepare(ctx, "har", func(target sandbox.Target) []*devtools.Reply {
-		return []*devtools.Reply{target.Session.Send("Runtime.getIsolateId", nil)}
+		return []*devtools.Reply{target.Session.Send(runtime.CommandGetIsolateID, nil)}
 	})
-	log.stop()
+	recorded := log.stop()
 	if err := errors.Join(err, browser.Prepare(ctx, "har", nil)); err != nil {
 		return Result{}, err
 	}
 
 	entries, pattern := []harEntry{}, urlPattern(cmp.Or(a.Pattern, started.Pattern))
-	for _, e := range log.entries {
+	for _, e := range recorded {
 		if pattern.MatchString(c.Secrets.Redact(e.value.url)) {
 			entries = append(entries, e.value.archived())
 		}
@@ -98,7 +99,7 @@ func (r *harRecorder) setUp(s *Session) sandbox.SetUp {
 		}
 	}
 	return func(target sandbox.Target) []*devtools.Reply {
-		log.listen(s, target)
+		target.Session.Listen(log.follow(s, target))
 		return nil
 	}
 }

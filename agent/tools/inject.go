@@ -113,13 +113,15 @@ func (in *injection) install(ctx context.Context, c *Call, host string) error {
 		}
 		return err
 	}
-	there := "self === top"
-	if host != "" {
-		there += fmt.Sprintf(" && location.hostname === %q", host)
+	confine := func(source string) string {
+		if host == "" {
+			return source
+		}
+		return fmt.Sprintf("if (location.hostname === %q) {%s\n}", host, source)
 	}
 	if in.css != "" {
 		call, _ := snippetCall("style", in.id, in.css) // texts always encode
-		if err := standing(page.AddScriptToEvaluateOnNewDocumentParams{Source: "if (" + there + ") " + call, WorldName: styleWorld, RunImmediately: new(true)}); err != nil {
+		if err := standing(page.AddScriptToEvaluateOnNewDocumentParams{Source: confine("if (self === top) " + call), WorldName: styleWorld, RunImmediately: new(true)}); err != nil {
 			return err
 		}
 	}
@@ -130,7 +132,7 @@ func (in *injection) install(ctx context.Context, c *Call, host string) error {
 	if problems := api.Transform(in.script, api.TransformOptions{}).Errors; len(problems) > 0 {
 		return errors.New("the script has a SyntaxError: " + problems[0].Text)
 	}
-	if err := standing(page.AddScriptToEvaluateOnNewDocumentParams{Source: "if (" + there + ") {" + in.script + "\n}"}); err != nil || in.tab.URL() == "about:blank" {
+	if err := standing(page.AddScriptToEvaluateOnNewDocumentParams{Source: confine(in.script)}); err != nil || in.tab.URL() == "about:blank" {
 		return err
 	}
 	ran, err := in.tab.Main().Evaluate(ctx, runtime.EvaluateParams{Expression: in.script})

@@ -81,7 +81,7 @@ func runningChrome(t *testing.T, page string) (address *url.URL, kill func()) {
 		}
 	}
 	require.NotNil(t, address)
-	go io.Copy(io.Discard, printed)
+	go func() { _, _ = io.Copy(io.Discard, printed) }()
 	return address, kill
 }
 
@@ -91,9 +91,9 @@ func TestConnectRemoteAndDisconnect(t *testing.T) {
 		"/theirs": `<p>their page</p><input>`,
 		"/other-protocol": func(w http.ResponseWriter, r *http.Request) {
 			if conn, err := websocket.Accept(w, r, nil); err == nil {
-				defer conn.CloseNow()
-				conn.Read(r.Context())
-				conn.Write(r.Context(), websocket.MessageText, []byte(`{"id": 1, "error": {"error": {"message": "unknown guid"}}}`))
+				defer conn.Close(websocket.StatusNormalClosure, "")
+				_, _, _ = conn.Read(r.Context())
+				_ = conn.Write(r.Context(), websocket.MessageText, []byte(`{"id": 1, "error": {"error": {"message": "unknown guid"}}}`))
 			}
 		},
 	}, withHiddenValue)

@@ -38,7 +38,7 @@ type networkArgs struct {
 func collectTraffic(s *Session, browser *sandbox.Browser) sandbox.SetUp {
 	log := stateOf[traffic](s, browser)
 	return func(target sandbox.Target) []*devtools.Reply {
-		log.listen(s, target)
+		target.Session.Listen(log.follow(s, target))
 		return nil
 	}
 }

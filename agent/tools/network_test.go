@@ -18,8 +18,8 @@ func TestNetwork(t *testing.T) {
 		"/old":   http.RedirectHandler("/api/echo", http.StatusTemporaryRedirect),
 		"/api/echo": func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("X-Served-By", "echo")
-			io.WriteString(w, "you sent ")
-			io.Copy(w, r.Body)
+			_, _ = io.WriteString(w, "you sent ")
+			_, _ = io.Copy(w, r.Body)
 		},
 	}, withHiddenValue)
 	s.Eval(`(document.cookie = 'sid=` + hiddenValue + `', fetch('/old', {method: 'POST', body: 'an order'}).then(r => r.text()))`)

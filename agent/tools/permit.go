@@ -63,9 +63,12 @@ func (c *Call) intent(ctx context.Context, w write) (Intent, error) {
 		return Intent{}, err
 	}
 	intent := Intent{Write: stream.Write{Tool: c.tool.Name, Arguments: c.arguments, Description: w.action, URL: tab.URL()}}
-	address := tab.Frame().URL()
+	address := frameAddress(tab.Frame())
 	if element := w.element; element != nil {
 		address, intent.Form, intent.Controls = element.FrameURL, element.Form, []string{element.Name}
+		if hostOf(address) == "" {
+			address = frameAddress(element.Frame)
+		}
 		intent.Description += " on " + element.String()
 		if args, ok := c.args.(operating); ok {
 			intent.Controls = append(intent.Controls, args.controls(element)...)
@@ -79,6 +82,14 @@ func (c *Call) intent(ctx context.Context, w write) (Intent, error) {
 	}
 	intent.Host = cmp.Or(hostOf(address), address)
 	return intent, nil
+}
+
+// frameAddress returns a frame's address, or for one that its page wrote, such as about:srcdoc, that page's.
+func frameAddress(frame *sandbox.Frame) string {
+	for hostOf(frame.URL()) == "" && frame.Parent() != nil {
+		frame = frame.Parent()
+	}
+	return frame.URL()
 }
 
 // hostOf returns an address's host without its port, or "" if it has none.

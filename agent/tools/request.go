@@ -74,7 +74,7 @@ func sendRequest(ctx context.Context, c *Call, a requestArgs) (Result, error) {
 	}
 	a.Method = cmp.Or(a.Method, http.MethodGet)
 	for redirects := 0; ; redirects++ {
-		response, body, err := a.exchange(ctx, c, tab)
+		response, body, err := a.exchange(ctx, c, tab) //nolint:bodyclose // exchange has read and closed it
 		if err != nil {
 			return Result{}, fmt.Errorf("%s %s: %w", a.Method, a.URL, err)
 		}

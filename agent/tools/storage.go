@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	cdpbrowser "github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/cdp"
 )
 
 func init() {
@@ -88,19 +85,13 @@ func clipboard(ctx context.Context, c *Call, a clipboardArgs) (Result, error) {
 	case a.Text == nil:
 		return Result{}, &Error{Code: CodeArguments, Message: "write needs a text"}
 	}
-	allow := func(ctx context.Context, setting cdpbrowser.PermissionSetting) error {
-		_, err := cdp.Call(ctx, tab.Browser(), cdpbrowser.SetPermission, cdpbrowser.SetPermissionParams{
-			Permission: &cdpbrowser.PermissionDescriptor{Name: "clipboard-read"}, Setting: setting,
-		})
-		return err
-	}
-	if err := allow(ctx, cdpbrowser.PermissionSettingGranted); err != nil {
+	if err := grant(ctx, tab.Browser(), "clipboard-read", true); err != nil {
 		return Result{}, err
 	}
 	var held string
 	err = runSnippet(ctx, tab.Main(), "clipboard", &held, a.Text)
 	// Pages have the permission for no longer than this call does.
-	if err := errors.Join(err, allow(context.WithoutCancel(ctx), cdpbrowser.PermissionSettingPrompt)); err != nil {
+	if err := errors.Join(err, grant(context.WithoutCancel(ctx), tab.Browser(), "clipboard-read", false)); err != nil {
 		return Result{}, err
 	}
 	if a.writes() {

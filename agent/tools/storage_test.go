@@ -80,12 +80,14 @@ func TestInject(t *testing.T) {
 }
 
 func TestResizeAndEmulate(t *testing.T) {
-	s, site := openSite(t, sandboxtest.Pages{"/": `<meta name=viewport content="width=device-width"><button onclick="this.textContent = 'Pressed'">Press</button>`})
+	s, site := openSite(t, sandboxtest.Pages{"/": `<meta name=viewport content="width=device-width"><button onclick="this.textContent = 'Pressed'">Press</button>`,
+		"/wide": `<div style="height: 2500px"></div><button style="margin-left: 800px" onclick="this.textContent = 'Pressed'">Press</button>`})
+	const state = `[innerWidth, devicePixelRatio, /iPhone/.test(navigator.userAgent), navigator.maxTouchPoints, navigator.language, (1.5).toLocaleString(),
+		Intl.DateTimeFormat().resolvedOptions().timeZone, matchMedia('(prefers-color-scheme: dark)').matches].join(' ')`
+	atFirst := s.Eval(state)
 	s.Do("browser-resize", toolstest.Args{"width": 700, "height": 500})
 	assert.Equal(t, "700,500", s.Eval("[innerWidth, innerHeight]"))
 
-	const state = `[innerWidth, devicePixelRatio, /iPhone/.test(navigator.userAgent), navigator.maxTouchPoints, navigator.language, (1.5).toLocaleString(),
-		Intl.DateTimeFormat().resolvedOptions().timeZone, matchMedia('(prefers-color-scheme: dark)').matches].join(' ')`
 	s.Do("browser-emulate", toolstest.Args{"device": "iphone 13", "locale": "de_DE"})
 	s.Do("browser-emulate", toolstest.Args{"timezone": "Asia/Tokyo", "colorScheme": "dark"})
 	assert.Equal(t, "390 3 true 5 de-DE 1,5 Asia/Tokyo true", s.Eval(state))
@@ -94,9 +96,13 @@ func TestResizeAndEmulate(t *testing.T) {
 	s.Do("browser-interact", toolstest.Args{"action": "click", "target": "button"})
 	assert.Contains(t, s.Page(), "Pressed")
 
+	s.Open(site.URL + "/wide")
+	s.Do("browser-interact", toolstest.Args{"action": "click", "target": "button"})
+	assert.Contains(t, s.Page(), "Pressed", "a page that a phone shows zoomed out")
+
 	s.Do("browser-emulate", toolstest.Args{"reset": true, "clientHints": toolstest.Args{"platform": "Plan 9"}})
 	s.Open(site.URL)
-	assert.Equal(t, "1280 1 false 0 en-US 1.5 UTC false", s.Eval(state))
+	assert.Equal(t, atFirst, s.Eval(state))
 	assert.Equal(t, "Plan 9", s.Eval("navigator.userAgentData.platform"))
 	assert.Contains(t, s.Fail("browser-emulate", toolstest.Args{"device": "Pixel 55"}), "Pixel 5")
 	assert.Contains(t, s.Fail("browser-emulate", toolstest.Args{"timezone": "Mars"}), "Europe/Oslo")

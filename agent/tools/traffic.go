@@ -66,24 +66,15 @@ type traffic struct {
 	order  []network.RequestID
 	// finished, if set, hears of each exchange whose body has arrived, under the lock.
 	finished func(*exchange)
-	stops    []func()
 	stopped  bool
 }
 
-func (t *traffic) listen(s *Session, target sandbox.Target) {
+// stop ends the following, and hands over the entries.
+func (t *traffic) stop() (entries []entry[*exchange]) {
 	t.Lock()
 	defer t.Unlock()
-	t.stops = append(t.stops, target.Session.Listen(t.follow(s, target)))
-}
-
-// stop ends the listening, after which the entries can be read without the lock.
-func (t *traffic) stop() {
-	t.Lock()
-	defer t.Unlock()
-	t.stopped = true
-	for _, stop := range t.stops {
-		stop()
-	}
+	entries, t.entries, t.chains, t.stopped = t.entries, nil, nil, true
+	return entries
 }
 
 // follow returns the listener for one target.

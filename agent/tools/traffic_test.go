@@ -202,7 +202,7 @@ func TestWebSocketsAndNotifications(t *testing.T) {
 		"/chat": func(w http.ResponseWriter, r *http.Request) {
 			if conn, err := websocket.Accept(w, r, nil); err == nil {
 				_, said, _ := conn.Read(r.Context())
-				conn.Write(r.Context(), websocket.MessageText, append(said, " back"...))
+				_ = conn.Write(r.Context(), websocket.MessageText, append(said, " back"...))
 				conn.Close(websocket.StatusNormalClosure, "")
 			}
 		},
