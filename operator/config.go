@@ -31,11 +31,12 @@ type Config struct {
 	Provider      map[string]string `group:"Models" mapsep:"," placeholder:"NAME=URL" help:"Another address for a provider: a region, a gateway or a test double."`
 	ContextWindow int               `group:"Models" placeholder:"TOKENS" help:"For local models, which may cut a long prompt silently. By default the provider's."`
 
-	Token        []string `group:"Access" placeholder:"[NAME:]SECRET" help:"A bearer token; each NAME is a tenant. Off loopback with none given, one is generated, kept and printed."`
-	AllowNetwork []string `group:"Access" placeholder:"HOST[:PORT]|CIDR" help:"Private addresses that runs may reach. Never the service's own ports."`
-	AllowWebhook []string `group:"Access" placeholder:"HOST[:PORT]|CIDR" help:"Private addresses that webhooks may reach."`
-	AllowOrigin  []string `group:"Access" placeholder:"ORIGIN" help:"Web origins whose pages may call the API. Signed links work from any origin."`
-	AllowTools   []string `group:"Access" placeholder:"TOOL" help:"Tools that reach outside the sandbox, which requests may then select."`
+	Token         []string `group:"Access" placeholder:"[NAME:]SECRET" help:"A bearer token; each NAME is a tenant. Off loopback with none given, one is generated, kept and printed."`
+	AllowNetwork  []string `group:"Access" placeholder:"HOST[:PORT]|CIDR" help:"Private addresses that runs may reach. Never the service's own ports."`
+	AllowWebhook  []string `group:"Access" placeholder:"HOST[:PORT]|CIDR" help:"Private addresses that webhooks may reach."`
+	AllowOrigin   []string `group:"Access" placeholder:"ORIGIN" help:"Web origins whose pages may call the API. Signed links work from any origin."`
+	AllowTools    []string `group:"Access" placeholder:"TOOL" help:"Tools that reach outside the sandbox, which requests may then select."`
+	ExtensionsDir string   `group:"Access" type:"path" placeholder:"DIR" help:"Folder of unpacked extensions that extension-launch may load."`
 
 	MaxRuns         *int          `group:"Runs" placeholder:"N" help:"Browsers at once on this node; 0 serves the API only. By default from cores and memory."`
 	MaxQueue        int           `group:"Runs" default:"1000" help:"Runs that may wait, for each tenant."`

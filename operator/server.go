@@ -141,7 +141,7 @@ func (s *Server) open(ctx context.Context, p parts) (err error) {
 		Store: s.store, Pool: s.pool, Models: p.models, Log: s.log,
 		MaxRuns: maxRuns, MaxQueue: config.MaxQueue, Grace: config.DisconnectGrace.Duration(), Retention: config.Retention.Duration(),
 		Prices:    agent.Prices{ToolCall: config.PriceToolCall, Result: config.PriceResult},
-		SearchURL: config.SearchURL, AllowTools: config.AllowTools, Deliver: s.deliver,
+		SearchURL: config.SearchURL, AllowTools: config.AllowTools, ExtensionsDir: config.ExtensionsDir, Deliver: s.deliver,
 	})
 	return err
 }
