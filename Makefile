@@ -49,8 +49,8 @@ lint: ## Check the Go and the JavaScript
 	node_modules/.bin/tsc
 
 bench: build ## Measure Porthole beside its peers; ARGS=--help lists the options
-	@scripts/need browser fonts
-	@scripts/npm-packages bench/peers
+	@scripts/need browser fonts node dokuwiki
+	@scripts/npm-packages bench/peers e2e/apps
 	go run ./bench $(ARGS)
 
 dist: ## Build the release archives

@@ -61,10 +61,12 @@ func (t *trial) run(ctx context.Context, round int, workload func(*trial)) error
 }
 
 // open goes to a page and checks that the view shows it.
-func (t *trial) open(v *visit) (view string) {
+func (t *trial) open(v *visit) (view string) { return t.openURL(v.url, v.heading()) }
+
+func (t *trial) openURL(url, expect string) (view string) {
 	if t.err == nil {
-		view, t.err = t.driver.open(t.ctx, v.url)
-		t.holds(view, v.heading())
+		view, t.err = t.driver.open(t.ctx, url)
+		t.holds(view, expect)
 	}
 	return view
 }

@@ -85,11 +85,14 @@ func (a *agentBrowser) act(ctx context.Context, t turn) (string, error) {
 	}
 	var commands [][]string
 	for i, do := range t.actions {
-		commands = append(commands, map[string][]string{
-			button:   {"click", "@" + refs[i]},
-			textbox:  {"fill", "@" + refs[i], do.value},
-			combobox: {"select", "@" + refs[i], do.value},
-		}[do.role])
+		switch do.role {
+		case textbox:
+			commands = append(commands, []string{"fill", "@" + refs[i], do.value})
+		case combobox:
+			commands = append(commands, []string{"select", "@" + refs[i], do.value})
+		default:
+			commands = append(commands, []string{"click", "@" + refs[i]})
+		}
 	}
 	if t.later { // its click waits for nothing
 		commands = append(commands, []string{"wait", "--text", t.expect})

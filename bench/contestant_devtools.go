@@ -48,7 +48,7 @@ func (d *devTools) act(ctx context.Context, t turn) (string, error) {
 	}
 	var fields []arguments
 	for i, a := range t.actions {
-		if a.role != button {
+		if !a.clicks() {
 			fields = append(fields, arguments{"uid": refs[i], "value": a.value})
 			continue
 		}
@@ -58,7 +58,7 @@ func (d *devTools) act(ctx context.Context, t turn) (string, error) {
 			}
 			fields = nil
 		}
-		if _, err := d.see(ctx, "click", arguments{"uid": refs[i], "includeSnapshot": true}); err != nil {
+		if _, err := d.see(ctx, "click", arguments{"uid": refs[i], "includeSnapshot": i == len(refs)-1}); err != nil {
 			return "", err
 		}
 	}

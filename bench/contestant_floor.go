@@ -32,7 +32,7 @@ func (b *bare) open(ctx context.Context, url string) (string, error) {
 		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(b.path), chromedp.NoSandbox,
 			chromedp.DisableGPU, chromedp.WindowSize(1280, 800), chromedp.Flag("disable-component-update", true))
 		b.tab, b.cancel = chromedp.NewExecAllocator(context.Background(), options...)
-		b.tab, _ = chromedp.NewContext(b.tab) //nolint:govet // it ends with its allocator
+		b.tab, _ = chromedp.NewContext(b.tab) // it ends with its allocator
 	}
 	defer context.AfterFunc(ctx, b.cancel)()
 	if err := chromedp.Do(b.tab, chromedp.Navigate(url)); err != nil {

@@ -45,7 +45,7 @@ func (p *playwright) act(ctx context.Context, t turn) (string, error) {
 	}
 	var fields []arguments
 	for i, a := range t.actions {
-		if a.role != button {
+		if !a.clicks() {
 			fields = append(fields, arguments{"target": refs[i], "name": a.name, "type": a.role, "value": a.value})
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"porthole/agent/model/modeltest"
 	"porthole/stream"
@@ -30,7 +31,7 @@ type streamed struct {
 	ended chan error
 	// last is the request that the model has yet to answer.
 	last modeltest.Turn
-	// seen is all that the model has heard since the page opened, for later views show only what changed.
+	// seen is all that the model has heard since its last whole view, for later views show only what changed.
 	seen string
 }
 
@@ -42,7 +43,6 @@ func startStreamed(recording bool) func(context.Context, *rig, string) (driver, 
 }
 
 func (s *streamed) open(ctx context.Context, url string) (string, error) {
-	s.seen = ""
 	if s.ended != nil {
 		return s.say(ctx, modeltest.Navigate(url))
 	}
@@ -87,12 +87,12 @@ func (s *streamed) act(ctx context.Context, t turn) (string, error) {
 	var answer modeltest.Answer
 	for i, a := range t.actions {
 		switch a.role {
-		case button:
-			answer = answer.And(modeltest.Click(refs[i]))
 		case textbox:
 			answer = answer.And(modeltest.Fill(refs[i], a.value))
 		case combobox:
 			answer = answer.And(modeltest.Select(refs[i], a.value))
+		default:
+			answer = answer.And(modeltest.Click(refs[i]))
 		}
 	}
 	return s.say(ctx, answer)
@@ -107,6 +107,9 @@ func (s *streamed) hear(ctx context.Context) (string, error) {
 	select {
 	case s.last = <-s.model.turns:
 		heard := s.last.Heard()
+		if strings.Contains(heard, "<page") && !strings.Contains(heard, `shows="changes"`) {
+			s.seen = ""
+		}
 		s.seen += "\n" + heard
 		return heard, nil
 	case err := <-s.ended:

@@ -41,7 +41,7 @@ type driver interface {
 	close()
 }
 
-// A turn is what a model would ask for in one reply.
+// A turn is what a model would ask for in one reply. It ends with a click.
 type turn struct {
 	actions []action
 	// expect is text that the view must hold afterwards.
@@ -50,7 +50,7 @@ type turn struct {
 	later bool
 }
 
-// An action is done to a control. Its role says which: a button is clicked, a textbox filled, a combobox chosen from.
+// An action is done to a control. Its role says which: a textbox is filled, a combobox chosen from, any other clicked.
 type action struct {
 	role, name, value string
 	// id is for the floor, which has no outline to take a reference from.
@@ -63,10 +63,23 @@ const (
 	combobox = "combobox"
 )
 
+func (a action) clicks() bool { return a.role != textbox && a.role != combobox }
+
 // ref finds the action's control in a view, and returns what pattern captures on that line.
 func (a action) ref(view string, pattern *regexp.Regexp) (string, error) {
 	control := fmt.Sprintf("%s %q", a.role, a.name)
-	if at := strings.LastIndex(view, control); at >= 0 {
+	at := strings.LastIndex(view, control)
+	if at < 0 {
+		// On real pages outlines differ in a name's case and its ending, and in how they write none.
+		loosely := fmt.Sprintf(`(?i)%s "\W*%s`, a.role, regexp.QuoteMeta(a.name))
+		if a.name == "" {
+			loosely = a.role + ` [^"]`
+		}
+		if found := regexp.MustCompile(loosely).FindStringIndex(view); found != nil {
+			at = found[0]
+		}
+	}
+	if at >= 0 {
 		line, _, _ := strings.Cut(view[strings.LastIndexByte(view[:at], '\n')+1:], "\n")
 		if match := pattern.FindStringSubmatch(line); match != nil {
 			return match[1], nil

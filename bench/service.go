@@ -33,11 +33,11 @@ func newInstantModel() *instantModel {
 	return m
 }
 
-// porthole prepares a command of the built program, with default settings but for its model, its browser and the
-// one site that it may reach. Like the peers, it goes without Chromium's sandbox.
+// porthole prepares a command of the built program, with default settings but for its model, its browser and leave to
+// reach the pages on loopback. Like the peers, it goes without Chromium's sandbox.
 func (r *rig) porthole(dir string, m *instantModel, args ...string) *exec.Cmd {
 	return r.command(dir, r.Binary, append(args, "--model", modeltest.Name, "--base-url", m.URL,
-		"--allow-network", r.site.Listener.Addr().String(), "--browser", r.Browser, "--no-sandbox")...)
+		"--allow-network", "127.0.0.1", "--browser", r.Browser, "--no-sandbox")...)
 }
 
 // service is a running `porthole serve`, and its model.

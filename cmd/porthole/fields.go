@@ -85,7 +85,7 @@ func requestForm(flags any) (url.Values, error) {
 		}
 		name := field.Tag.Get("field")
 		given := fmt.Sprint(reflect.Indirect(value))
-		list, isList := value.Interface().([]string)
+		list, isList := reflect.TypeAssert[[]string](value)
 		path, isPath := strings.CutPrefix(given, "@")
 		var err error
 		switch {

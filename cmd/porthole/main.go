@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ type commandLine struct {
 
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
+
+// An arranger is a command that changes its flags, or their help, once they are built.
+type arranger interface{ arrange(*kong.Node) }
 
 // The exit codes.
 const (
@@ -86,7 +90,7 @@ func newParser() *kong.Kong {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 120}),
 		kong.PostBuild(func(k *kong.Kong) error {
 			for _, command := range k.Model.Children {
-				if own, ok := command.Target.Addr().Interface().(interface{ arrange(*kong.Node) }); ok {
+				if own, ok := reflect.TypeAssert[arranger](command.Target.Addr()); ok {
 					own.arrange(command)
 				}
 			}

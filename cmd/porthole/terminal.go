@@ -52,7 +52,7 @@ func wrap(file *os.File, text string, indent int) string {
 	}
 	var wrapped strings.Builder
 	used := 0
-	for _, word := range strings.Fields(text) {
+	for word := range strings.FieldsSeq(text) {
 		size := len([]rune(word))
 		switch {
 		case used > 0 && indent+used+1+size >= width:

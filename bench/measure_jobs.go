@@ -1,0 +1,127 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+	"time"
+
+	"porthole/e2e/apps"
+)
+
+// These are whole jobs on applications that others wrote. The floor, which has no outline to go by, sits them out.
+func init() {
+	measure("wiki", func(ctx context.Context, r *rig) error { return r.contest(ctx, 5, editWiki) })
+	measure("widgets", func(ctx context.Context, r *rig) error {
+		widgets, err := apps.StartWidgets()
+		if err != nil {
+			return err
+		}
+		defer widgets.Close()
+		return r.contest(ctx, 5, func(t *trial) { fillWidgets(t, widgets) })
+	})
+}
+
+func editWiki(t *trial) {
+	if t.who.side == floor {
+		return
+	}
+	var wiki *apps.Wiki
+	if wiki, t.err = apps.StartWiki(); t.err != nil {
+		return
+	}
+	defer wiki.Close()
+	link := func(name string) action { return action{role: "link", name: name} }
+	note := "We chose " + rand.Text()
+	t.wholeJob("DokuWiki", wiki.URL, func(front string) {
+		t.openURL(front+"/doku.php", "Notes of the team")
+		t.step("authentication credentials", link("Log In"))
+		t.step("Kim Berg", action{role: textbox, name: "Username", value: apps.WikiUser},
+			action{role: textbox, name: "Password", value: apps.WikiPassword}, action{role: button, name: "Log In"})
+		t.step("This topic does not exist yet", link("minutes"))
+		t.step("Edit the page and hit", link("Create this page"))
+		t.step("Last modified", action{role: textbox, value: note},
+			action{role: textbox, name: "Edit summary", value: "first notes"}, action{role: button, name: "Save"})
+		t.step("of the current document", link("Old revisions"))
+		stored, _ := wiki.Page("minutes")
+		t.stored(stored, note)
+	})
+}
+
+func fillWidgets(t *trial, widgets *apps.Widgets) {
+	if t.who.side == floor {
+		return
+	}
+	name := rand.Text()
+	t.wholeJob("React with MUI", widgets.URL, func(front string) {
+		t.openURL(front+"/mui", "mui")
+		t.step("Saved", action{role: "tab", name: "Pick-up"}, action{role: textbox, name: "Name", value: name},
+			action{role: "checkbox", name: "Gift wrap"}, action{role: "switch", name: "Newsletter"},
+			action{role: "radio", name: "Invoice"}, action{role: button, name: "Save"})
+		t.stored(widgets.Saved("mui"), name, `"tab":1`, `"gift":true`, `"news":false`, `"pay":"invoice"`)
+		t.step("Accept the terms?", action{role: "tab", name: "Delivery"}, action{role: "radio", name: "Card"},
+			action{role: "checkbox", name: "Gift wrap"}, action{role: button, name: "Read terms"})
+	})
+}
+
+func (t *trial) step(expect string, actions ...action) {
+	t.act(turn{actions: actions, expect: expect, later: true})
+}
+
+// stored checks what the application's server holds.
+func (t *trial) stored(state []byte, wants ...string) {
+	for _, want := range wants {
+		if t.err == nil && !bytes.Contains(state, []byte(want)) {
+			t.err = fmt.Errorf("the server lacks %s in %q", want, state)
+		}
+	}
+}
+
+// wholeJob records how long a job takes, less the time in which the application's server is at work.
+// The job reaches that server by the address that it is given.
+func (t *trial) wholeJob(name, server string, job func(front string)) {
+	target, _ := url.Parse(server) // it is the address of a listener
+	forward := httputil.NewSingleHostReverseProxy(target)
+	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	watch := &stopwatch{next: forward}
+	front := httptest.NewServer(watch)
+	defer front.Close()
+	t.open(t.site.visit("small", visit{}))
+	took := t.time(func() { job(front.URL) })
+	t.record(row{label: "Ten actions on " + name + ", ms less the server's own"}, took-milliseconds(watch.read()))
+}
+
+// stopwatch runs while at least one request is being served.
+type stopwatch struct {
+	next http.Handler
+
+	mu    sync.Mutex
+	open  int
+	since time.Time
+	busy  time.Duration
+}
+
+func (s *stopwatch) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.count(1)
+	defer s.count(-1)
+	s.next.ServeHTTP(w, r)
+}
+
+func (s *stopwatch) read() time.Duration { return s.count(0) }
+
+func (s *stopwatch) count(change int) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Now()
+	if s.open > 0 {
+		s.busy += now.Sub(s.since)
+	}
+	s.open, s.since = s.open+change, now
+	return s.busy
+}
