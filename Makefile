@@ -1,7 +1,7 @@
 # Each target installs what it needs and this machine lacks. ARGS goes to the program that the target runs.
 
 # The race detector needs a C compiler. It is set through GOFLAGS, so that tests, the programs that they
-# build and the linter all share one compilation of the dependencies.
+# build and the linter all share one compilation of the dependencies. Vetting is left to the linter.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 CHECKED = GOFLAGS="$(shell go env GOFLAGS) $(RACE)"
 
@@ -27,12 +27,12 @@ serve: build ## Start the service
 test: ## Run the tests
 	@scripts/need browser full-browser fonts ffmpeg node
 	@scripts/npm-packages .
-	$(CHECKED) go test $(ARGS) ./...
+	$(CHECKED) go test -vet=off $(ARGS) ./...
 
 e2e: ## Run the tests that use other people's programs
 	@scripts/need browser full-browser fonts ffmpeg node nginx dokuwiki curl python
 	@scripts/npm-packages . $(dir $(wildcard e2e/package-lock.json e2e/*/package-lock.json))
-	$(CHECKED) go test -tags e2e $(ARGS) $(call tagged,e2e)
+	$(CHECKED) go test -vet=off -tags e2e $(ARGS) $(call tagged,e2e)
 
 n8n: ## Run the example workflow in a real n8n, which is a large download
 	@scripts/need browser fonts python
