@@ -39,4 +39,9 @@ func TestThePageStartsARunAndShowsItsEvents(t *testing.T) {
 	ended := send(t, "GET", front+"/operator/runs/"+id, "", "Authorization", "Bearer t0ken").run(http.StatusOK)
 	assert.Equal(t, sandboxtest.Eval[string](t, tab, `location.href`), ended.DashboardURL)
 	shows(sandboxtest.Open(t, browser, ended.ViewURL), ".done", answer)
+
+	tab = sandboxtest.Open(t, browser, ended.DashboardURL)
+	shows(tab, "[role=alert]", "Bearer")
+	sandboxtest.Eval[bool](t, tab, `token.value = "t0ken"; token.dispatchEvent(new Event("change"))`)
+	shows(tab, ".done", answer)
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -62,7 +63,7 @@ var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 func (s *Server) router() http.Handler {
 	router := echo.New()
 	router.HTTPErrorHandler = s.refuse
-	router.Pre(middleware.RemoveTrailingSlash(), s.cors)
+	router.Pre(oneLeadingSlash, middleware.RemoveTrailingSlash(), s.cors)
 	router.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{
 		DisableStackAll: true,
 		LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
@@ -86,6 +87,16 @@ func (s *Server) router() http.Handler {
 		})
 	}
 	return router
+}
+
+// oneLeadingSlash mends the path of a caller who joined it to a base that ends in a slash.
+func oneLeadingSlash(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if u := c.Request().URL; strings.HasPrefix(u.EscapedPath(), "//") {
+			u.Path, u.RawPath = u.Path[1:], strings.TrimPrefix(u.RawPath, "/")
+		}
+		return next(c)
+	}
 }
 
 // unreadBody is the most of a body that net/http discards by itself.

@@ -139,6 +139,8 @@ func TestEveryWayOfSendingIsTheSameRequest(t *testing.T) {
 	} {
 		assert.Equal(t, first.RunID, send(t, "POST", address+c.query, c.body, "Idempotency-Key", "k", "Content-Type", c.contentType).run(http.StatusAccepted).RunID)
 	}
+	joined := strings.Replace(address, "/operator", "//operator", 1)
+	assert.Equal(t, first.RunID, send(t, "POST", joined, asJSON, "Idempotency-Key", "k").run(http.StatusAccepted).RunID)
 }
 
 func TestListingCancellingAndDeleting(t *testing.T) {

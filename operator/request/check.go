@@ -13,13 +13,15 @@ import (
 	"unicode/utf8"
 )
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // checkTexts takes off what pasting adds to a text, and holds each to its length.
 func (r *Request) checkTexts() error {
 	for _, prose := range []struct {
 		field string
 		value *string
 	}{{"task", &r.Task}, {"restrictions", &r.Restrictions}} {
-		*prose.value = strings.TrimSpace(strings.ReplaceAll(*prose.value, "\r\n", "\n"))
+		*prose.value = strings.TrimSpace(lineEnds.Replace(*prose.value))
 		if utf8.RuneCountInString(*prose.value) > MaxTask {
 			return TooLarge(prose.field, "%s holds more than %d characters", prose.field, MaxTask)
 		}
@@ -155,6 +157,8 @@ func (r *Request) checkFiles() error {
 		switch {
 		case strings.Trim(*name, "./") == "":
 			return Invalid(field, "%s must be the name of a file, such as report.pdf", field)
+		case len(r.Files[i].Content) == 0:
+			return Invalid(fmt.Sprintf("files[%d].content_base64", i), "the file %q is empty", *name)
 		case taken[*name]:
 			return Invalid(field, "two files are named %q", *name)
 		}

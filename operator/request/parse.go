@@ -37,6 +37,9 @@ func Parse(body []byte) (*Request, error) {
 	if err := Decode(body, &r); err != nil {
 		return nil, err
 	}
+	if c := r.CopilotModel; c != nil && c.Model+c.Copilot.ModelProvider.ProviderName == "" && len(c.Copilot.ModelProvider.Credentials) == 0 {
+		r.CopilotModel = nil // {} is how a form leaves an object out
+	}
 	for _, step := range []func() error{
 		r.checkTexts, r.checkSizes, r.checkAddresses, r.checkFiles, r.checkWebhook, r.checkDomains, r.bindSecrets,
 	} {

@@ -51,7 +51,7 @@ func TestEverySpellingIsTheSameRequest(t *testing.T) {
 		"UTF-16":          string(wide),
 		"a form":          string(form),
 		"a form builder": `{"Prompt": " Buy\r\nmilk\r\n", "maxSteps": "25", "TIMEOUT": "2m", "use-vision": "true", "apiKey": "k\n",
-			"allowedDomains": "a.com,\r\nb.com", "metadata": "{\"n\": 1}", "tools": "", "secrets": null, "start_url": " ",
+			"allowedDomains": "a.com,\r\nb.com", "metadata": "{\"n\": 1}", "tools": "", "secrets": null, "copilotModel": {}, "start_url": " ",
 			"files": "[{\"name\": \"C:\\\\fakepath\\\\a.txt\", \"contentBase64\": \"data:text/plain;base64,Pz8+\\nPw==\"}]"}`,
 	} {
 		assert.Equal(t, mustParse(t, clean), mustParse(t, body), name)
@@ -88,6 +88,7 @@ func TestRefusals(t *testing.T) {
 		{`{"task": "Sign in at https://example.com", "secrets": {"PIN": "1234"}}`, 400, "secrets", "domains"},
 		{with(`"secrets": {"CODE": {"totp": "!", "domains": "a.com"}}`), 400, "secrets", "CODE"},
 		{with(`"files": [{"name": "a", "content_base64": "*"}]`), 400, "files[0].content_base64", "base64"},
+		{with(`"files": [{"name": "a", "content_base64": "="}]`), 400, "files[0].content_base64", "empty"},
 		{with(`"files": [{"name": "..", "content_base64": "YQ"}]`), 400, "files[0].name", "name of a file"},
 		{with(`"files": [{"name": "a", "content_base64": "YQ"}, {"name": "b/a", "content_base64": "YQ"}]`), 400, "files[1].name", "two files"},
 
@@ -197,6 +198,7 @@ func FuzzParse(f *testing.F) {
 		`{"prompt": "x", "secrets": {"A": "hunter22"}, "start_url": "a.com", "files": [{"name": "a", "content_base64": "YQ=="}]}`,
 		`{"task": "x", "browser": {"viewport": "800x600", "proxy": "kim:pw@a.com:3128"}, "tools": "default,browser-pdf"}`,
 		`{"task": "x", "copilotModel": {"model": "m", "copilot": {"modelProvider": {"providerName": "openai", "credentials": {"api_key": "k"}}}}}`,
+		`{"task": "x\r\r\ny", "copilotModel": {"copilot": {"modelProvider": {"credentials": {}}}}}`,
 		"\xff\xfe{\x00}\x00",
 	} {
 		f.Add([]byte(seed))
