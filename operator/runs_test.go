@@ -230,7 +230,7 @@ func TestAFileGoesUpAndComesBackUnableToRunScript(t *testing.T) {
 			uploaded <- string(content)
 			w.Header().Set("Content-Type", "text/html")
 			w.Header().Set("Content-Disposition", "attachment; filename*=UTF-8''"+url.PathEscape(name))
-			w.Write(content)
+			_, _ = w.Write(content)
 		},
 	})
 	service := serve(t, modeltest.Sequence(
