@@ -62,7 +62,7 @@ func TestAPageThatNeverAnswers(t *testing.T) {
 	assert.Contains(t, last(events).FinalResult, cause.Errors, "the model is told")
 }
 
-func TestABrowserKilledMidRun(t *testing.T) {
+func TestABrowserKilledWhileTheModelThinks(t *testing.T) {
 	t.Parallel()
 	// A script in the browser's place notes each process that this service starts.
 	info, err := sandboxtest.Pool(t).Ready(t.Context())
@@ -84,7 +84,6 @@ func TestABrowserKilledMidRun(t *testing.T) {
 		require.NoError(t, err)
 		_ = syscall.Kill(pid, syscall.SIGKILL) // one that only told its version has ended
 	}
-	close(release)
 
 	lines := bufio.NewReader(response.Body)
 	done := next(t, lines)
@@ -95,6 +94,7 @@ func TestABrowserKilledMidRun(t *testing.T) {
 	assert.Contains(t, done.Errors, "browser")
 	artifact(t, done.Outcome, "TRACE")
 
+	close(release)
 	assert.True(t, send(t, "POST", service.URL+"/operator/runs?wait=100", toJSON(fields{"task": shop.task()})).run(http.StatusOK).Success, "the next run")
 }
 
