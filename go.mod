@@ -104,4 +104,6 @@ require (
 	pgregory.net/rapid v1.3.0 // indirect
 )
 
+tool github.com/nats-io/nats-server/v2
+
 ignore node_modules

@@ -1,0 +1,5 @@
+//go:build soak
+
+package faults
+
+const defaultRounds = 100

@@ -1,0 +1,5 @@
+//go:build e2e && !soak
+
+package faults
+
+const defaultRounds = 3
