@@ -77,7 +77,7 @@ func NewPool(config Config) *Pool {
 	config.NoSandbox = config.NoSandbox || os.Geteuid() == 0
 	p := &Pool{config: config}
 	p.life, p.end = context.WithCancelCause(context.Background())
-	p.work.Go(chromium.Sweep)
+	p.work.Go(func() { chromium.Sweep(p.life) })
 	p.refill()
 	return p
 }

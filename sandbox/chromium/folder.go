@@ -2,8 +2,12 @@ package chromium
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/cenkalti/backoff/v7"
@@ -14,6 +18,8 @@ const (
 	// folderPrefix is short because Chromium puts a socket, whose path is bounded, in the folder.
 	folderPrefix = "porthole-b"
 	lockFile     = "owner.lock"
+	// tenancyFile is locked by the browser itself, which writes in the folder for a moment after its owner is killed.
+	tenancyFile = "browser.lock"
 )
 
 // folder is a temporary folder, locked for as long as its owner lives.
@@ -40,20 +46,62 @@ func newFolder() (*folder, error) {
 	return f, nil
 }
 
+// let returns a locked file for the browser to inherit. The caller closes its own copy.
+func (f *folder) let() (*os.File, error) {
+	file, err := os.Create(filepath.Join(f.path, tenancyFile))
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
 // remove tries for a while, since a helper that is dying can still add a file.
 func (f *folder) remove() {
-	_, _ = backoff.Retry(context.Background(), func() (any, error) { return nil, os.RemoveAll(f.path) },
+	_, _ = backoff.Retry(context.Background(), func() (any, error) { return nil, f.removeOnce() },
 		backoff.WithBackOff(backoff.NewConstantBackOff(10*time.Millisecond)), backoff.WithMaxTries(200))
 	_ = f.lock.Close()
 }
 
-// Sweep removes the folders of browsers whose service was killed.
-func Sweep() {
-	locks, _ := filepath.Glob(filepath.Join(os.TempDir(), folderPrefix+"*", lockFile))
-	for _, path := range locks {
-		lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-		if free, _ := lock.TryLock(); free {
-			(&folder{path: filepath.Dir(path), lock: lock}).remove()
+// removeOnce takes the lock last, so that a sweep finds what a kill in between leaves.
+func (f *folder) removeOnce() error {
+	entries, _ := os.ReadDir(f.path) // RemoveAll reports whatever is wrong
+	for _, entry := range entries {
+		if entry.Name() == lockFile {
+			continue
 		}
+		if err := os.RemoveAll(filepath.Join(f.path, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(f.path)
+}
+
+// Sweep removes the folders of browsers whose service was killed. It waits for those that are still exiting,
+// until ctx ends.
+func Sweep(ctx context.Context) {
+	locks, _ := filepath.Glob(filepath.Join(os.TempDir(), folderPrefix+"*", lockFile))
+	var sweeps sync.WaitGroup
+	for _, path := range locks {
+		f := &folder{path: filepath.Dir(path), lock: flock.New(path, flock.SetFlag(os.O_RDONLY))}
+		if free, _ := f.lock.TryLock(); free {
+			sweeps.Go(func() { f.removeOnceVacated(ctx) })
+		}
+	}
+	sweeps.Wait()
+}
+
+func (f *folder) removeOnceVacated(ctx context.Context) {
+	tenancy := flock.New(filepath.Join(f.path, tenancyFile), flock.SetFlag(os.O_RDONLY))
+	defer tenancy.Close()
+	defer f.lock.Close()
+	vacated, err := tenancy.TryLock()
+	if !vacated && err == nil {
+		vacated, err = tenancy.TryLockContext(ctx, 20*time.Millisecond)
+	}
+	if vacated || errors.Is(err, fs.ErrNotExist) {
+		f.remove()
 	}
 }

@@ -56,6 +56,11 @@ func (p *Process) start(options Options) error {
 	if err := os.WriteFile(filepath.Join(profile, "Preferences"), []byte(preferences), 0o600); err != nil {
 		return err
 	}
+	tenancy, err := p.folder.let()
+	if err != nil {
+		return err
+	}
+	defer tenancy.Close()
 	commandsIn, commandsOut, err := os.Pipe()
 	if err != nil {
 		return err
@@ -70,7 +75,7 @@ func (p *Process) start(options Options) error {
 
 	p.cmd = exec.Command(options.Path, options.arguments(p.Dir())...)
 	p.cmd.Dir, p.cmd.Env = p.Dir(), options.environment(p.Dir())
-	p.cmd.ExtraFiles = []*os.File{commandsIn, repliesOut}
+	p.cmd.ExtraFiles = []*os.File{commandsIn, repliesOut, tenancy}
 	p.cmd.Stderr = &p.output
 	p.cmd.WaitDelay = 100 * time.Millisecond // helpers that outlive the browser hold its stderr open
 	// A group of its own lets one signal end every helper, and keeps a terminal's Ctrl-C from cutting runs short.

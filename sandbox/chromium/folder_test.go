@@ -1,0 +1,29 @@
+package chromium
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestASweepWaitsForTheBrowserOfAKilledService(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	f, err := newFolder()
+	require.NoError(t, err)
+	browser, err := f.let()
+	require.NoError(t, err)
+	Sweep(t.Context())
+	assert.DirExists(t, f.path, "its owner lives")
+
+	require.NoError(t, f.lock.Close())
+	ended, end := context.WithCancel(t.Context())
+	end()
+	Sweep(ended)
+	assert.DirExists(t, f.path, "its browser would make it again, with no lock for a sweep to find")
+
+	go browser.Close()
+	Sweep(t.Context())
+	assert.NoDirExists(t, f.path)
+}
