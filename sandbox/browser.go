@@ -88,6 +88,8 @@ type Browser struct {
 	router         Router
 	tabs           []*Tab
 	active         *Tab
+	staging        staging
+	visits         visits
 	tabsMade       int
 	creating       int       // tabs that were asked for and have not yet appeared
 	blankPopUp     bool      // whether the pop-up that is about to appear was given no address

@@ -111,6 +111,9 @@ func (t *Tab) onCommitted(session *devtools.Session, committed *cdp.Frame) {
 		frame.load.advance(parsing)
 	}
 	t.requests.dropFrame(frame.id, frame.load.loader)
+	if committed.UnreachableURL == "" {
+		t.browser.visits.note(frame)
+	}
 	if t.watch.stir(); t.watch != nil {
 		t.watch.changed = true
 	}

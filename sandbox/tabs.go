@@ -111,7 +111,7 @@ func (b *Browser) tabByID(id target.ID) *Tab {
 }
 
 func (b *Browser) onTarget(event devtools.Event) {
-	if attached, ok := devtools.As(event, target.AttachedToTarget); ok {
+	if attached, ok := devtools.As(event, target.AttachedToTarget); ok && !b.isBackstage(attached) {
 		b.adopt(attached)
 	} else if detached, ok := devtools.As(event, target.DetachedFromTarget); ok {
 		for _, tab := range b.tabs {
