@@ -113,6 +113,10 @@ func (s *Server) open(ctx context.Context, p parts) (err error) {
 	}
 	s.closers = append(s.closers, guard.Protect(s.listener.Addr()), func() { s.listener.Close() }, s.webhooks.Close)
 
+	if err := s.startTracing(ctx); err != nil {
+		return err
+	}
+
 	// The first browser starts while the store opens.
 	maxRuns := *cmp.Or(config.MaxRuns, new(runs.DefaultMaxRuns()))
 	browsers := sandbox.Config{Path: config.Browser, Headed: config.Headed, NoSandbox: config.NoSandbox, Guard: p.guard, Log: s.log}

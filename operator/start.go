@@ -38,5 +38,5 @@ func (s *Server) start(c *call, r *request.Request, attended bool) (runs.Run, er
 	if err := s.webhooks.Check(c.ctx(), r); err != nil {
 		return runs.Run{}, err
 	}
-	return s.runs.Start(c.ctx(), c.tenant, r, runs.StartOptions{BaseURL: c.base, Attended: attended})
+	return s.runs.Start(c.traced(), c.tenant, r, runs.StartOptions{BaseURL: c.base, Attended: attended})
 }

@@ -50,6 +50,7 @@ func (s *Service) conclude(ctx context.Context, r ref, st story, result agent.Re
 	if _, err := s.appendAtLast(ctx, r, last, st.rev); err != nil {
 		return err
 	}
+	s.metrics.observeEnd(result, time.Since(st.header.Created))
 	s.logFor(r).Info().Str("status", string(result.Status)).Str("stopped_because", string(result.Stopped)).
 		Bool("success", result.Success).Int("steps", result.Steps).Int("tokens", result.Usage.Total()).
 		Bool("unconfirmed_action", st.intent != nil).Dur("took", time.Since(st.header.Created)).
@@ -81,6 +82,7 @@ func (s *Service) endWithoutNode(ctx context.Context, r ref, rev store.Rev, caus
 	if err := s.conclude(ctx, r, st, result, time.Time{}); err != nil {
 		return err
 	}
+	endSpan(startSpan(r, st.header), result)
 	return s.settle(ctx, r)
 }
 

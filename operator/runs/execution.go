@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"porthole/agent"
 	"porthole/agent/tools"
 	"porthole/sandbox"
@@ -38,6 +40,8 @@ type execution struct {
 	// reports counts the events that pages have caused.
 	reports atomic.Int32
 	session *tools.Session
+	login   login
+	span    trace.Span
 
 	// bequest offers a kept browser to one later run, and kept is what this one was left.
 	bequest chan *inheritance
@@ -77,6 +81,7 @@ func (e *execution) run(p *plan, st story) {
 	defer nudge(e.s.wake)
 	defer e.leave()
 	e.journal = newJournal(e.s, e.ref, st, e.stop)
+	e.span = startSpan(e.ref, st.header)
 	result, keep := e.work(p, st)
 
 	var keptUntil time.Time
@@ -91,6 +96,7 @@ func (e *execution) run(p *plan, st story) {
 		err = e.s.conclude(e.s.life, e.ref, st, result, keptUntil)
 	}
 	close(e.over)
+	endSpan(e.span, result)
 	if err == nil {
 		err = e.s.settle(e.s.life, e.ref)
 	}
@@ -125,6 +131,7 @@ func (e *execution) work(p *plan, st story) (result agent.Result, keep time.Dura
 		return result, 0
 	}
 	e.desk.close()
+	e.saveLogin(result)
 	keep = e.keepBrowser(result)
 	if keep == 0 {
 		e.closeSession(e.session)
@@ -135,7 +142,7 @@ func (e *execution) work(p *plan, st story) (result agent.Result, keep time.Dura
 	return result, keep
 }
 
-func (e *execution) prepare(p *plan) error {
+func (e *execution) prepare(p *plan) (err error) {
 	if p == nil {
 		o, err := e.s.takeOrder(e.ctx, e.ref)
 		if err != nil {
@@ -149,6 +156,9 @@ func (e *execution) prepare(p *plan) error {
 		p.hide(e.kept.hidden)
 	}
 	req := p.Request
+	if e.login, err = e.openLogin(req); err != nil {
+		return err
+	}
 	e.plan, e.files, e.desk, e.words = p, newFiles(e), newDesk(e), &words{stream: p.vault.Stream()}
 	config := tools.Config{
 		Pool: e.s.config.Pool, Selected: p.selected, Secrets: p.vault, Files: e.files,
@@ -167,6 +177,9 @@ func (e *execution) prepare(p *plan) error {
 	} else {
 		e.session = e.kept.session
 		e.session.Rebind(config)
+	}
+	if e.login.profile != nil {
+		e.login.profile.Attach(e.session)
 	}
 	return nil
 }
@@ -187,7 +200,7 @@ func (e *execution) callAgent() (result agent.Result, err error) {
 		config.History = e.kept.history
 		e.announcePage()
 	}
-	return agent.Run(e.ctx, config, e.plan.task(e.s.config.Prices, uploads)), nil
+	return agent.Run(trace.ContextWithSpan(e.ctx, e.span), config, e.plan.task(e.s.config.Prices, uploads)), nil
 }
 
 func (e *execution) closeSession(session *tools.Session) {

@@ -23,6 +23,7 @@ func (e *execution) Emit(_ context.Context, event stream.Event) error {
 		return nil
 	}
 	e.whisper(event, e.words.flush())
+	e.s.metrics.observe(event)
 	return e.journal.emit(redacted(e.plan.vault, event))
 }
 

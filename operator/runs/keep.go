@@ -18,6 +18,7 @@ type inheritance struct {
 	session  *tools.Session
 	history  *agent.History
 	terms    terms
+	login    login
 	hidden   []string // what the earlier runs hid, which the browser may still show
 	files    []file   // that tools may still use
 	freeSlot func()
@@ -40,7 +41,7 @@ func (e *execution) keepBrowser(result agent.Result) time.Duration {
 // linger holds the browser and its slot until another run takes both, or the time is up.
 func (e *execution) linger(keep time.Duration, history *agent.History) {
 	left := &inheritance{
-		session: e.session, history: history, terms: e.terms(), hidden: e.plan.hidden, freeSlot: e.freeSlot,
+		session: e.session, history: history, terms: e.terms(), login: e.login, hidden: e.plan.hidden, freeSlot: e.freeSlot,
 		files: slices.DeleteFunc(e.files.all(), func(f file) bool { return givesWay(f.Kind) }),
 	}
 	select {

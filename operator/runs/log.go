@@ -73,7 +73,8 @@ type header struct {
 	// Hook is the token of the request's webhook, if it has one.
 	Hook string `json:"hook,omitzero"`
 	// Idempotency is the run's key in the index, if it has one.
-	Idempotency string `json:"idempotency,omitzero"`
+	Idempotency string      `json:"idempotency,omitzero"`
+	Trace       callerTrace `json:"trace,omitempty"`
 }
 
 func (h *header) beginning() string { return text.Clip(h.Task, 2000) }

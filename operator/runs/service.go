@@ -74,13 +74,15 @@ type Service struct {
 
 	requests store.Collection[order] // of runs that wait
 	secrets  store.Collection[secret.Secret]
+	profiles store.Collection[sandbox.State]
 
-	roster *roster
-	feeds  *feeds
-	outbox *outbox
-	visits visits
-	slots  *slots
-	door   door
+	metrics *metrics
+	roster  *roster
+	feeds   *feeds
+	outbox  *outbox
+	visits  visits
+	slots   *slots
+	door    door
 	// chores is held for each run that a background task is ending or clearing up after.
 	chores sync.Map
 	// wake asks the scheduler to look at the queue now.
@@ -109,12 +111,13 @@ func Open(_ context.Context, config Config) (*Service, error) {
 		config: config, store: config.Store, log: config.Log, node: rand.Text()[:12],
 		requests: store.NewCollection[order](config.Store, "requests"),
 		secrets:  store.NewCollection[secret.Secret](config.Store, "secrets"),
+		profiles: store.NewCollection[sandbox.State](config.Store, "profiles"),
 		slots:    newSlots(config.MaxRuns),
 		wake:     make(chan struct{}, 1),
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.working, s.stopWorking = context.WithCancelCause(s.life)
-	s.roster, s.feeds, s.outbox = newRoster(s), newFeeds(s), newOutbox(s)
+	s.metrics, s.roster, s.feeds, s.outbox = newMetrics(s), newRoster(s), newFeeds(s), newOutbox(s)
 
 	for _, listen := range []func() (func(), error){s.listenForCommands, s.roster.listen} {
 		stop, err := listen()

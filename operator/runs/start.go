@@ -22,6 +22,7 @@ type StartOptions struct {
 }
 
 // Start accepts a request that package request has read, or returns the run that its idempotency key already has.
+// Its span joins the trace that ctx is in.
 // The run is stored when Start returns. It may start even if the store then fails to say so.
 func (s *Service) Start(ctx context.Context, tenant string, req *request.Request, options StartOptions) (Run, error) {
 	// A caller who hangs up must not leave half a run.
@@ -134,7 +135,7 @@ func (a *admission) record(ctx context.Context, node string, more ...func(contex
 	header := &header{
 		Created: time.Now().UTC(), Task: vault.Redact(req.Task), Model: a.plan.model.Info().String(),
 		Metadata: redactJSON(vault, req.Metadata), WorkspaceID: req.WorkspaceID, ThreadID: req.ThreadID,
-		Hook: s.outbox.hook(r, req).token, Idempotency: a.idempotency,
+		Hook: s.outbox.hook(r, req).token, Idempotency: a.idempotency, Trace: callerTraceOf(ctx),
 	}
 	if node == "" {
 		h.Status = stream.Queued
@@ -145,6 +146,7 @@ func (a *admission) record(ctx context.Context, node string, more ...func(contex
 	if first.rev, err = s.append(ctx, r, first, 0); err != nil {
 		return entry{}, err
 	}
+	s.metrics.accepted.Inc()
 	s.logFor(r).Info().Str("model", header.Model).Str("status", string(h.Status)).Msg("run accepted")
 	return first, nil
 }
