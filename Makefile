@@ -8,10 +8,10 @@ CHECKED = GOFLAGS="$(shell go env GOFLAGS) $(RACE)"
 # tagged lists the packages that have a test under a build tag.
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build .*$(1)' --include='*_test.go' --exclude-dir=node_modules --exclude-dir=.cache .)))
 
-.PHONY: help build demo serve test e2e n8n soak lint bench dist
+.PHONY: help build demo serve test e2e n8n soak lint bench dist third-party
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/porthole
 	go build -o bin/porthole ./cmd/porthole
@@ -55,3 +55,6 @@ bench: build ## Measure Porthole beside its peers; ARGS=--help lists the options
 
 dist: ## Build the release archives
 	@scripts/dist
+
+third-party: ## Refresh the libraries that browser-audit runs in pages
+	@scripts/third-party

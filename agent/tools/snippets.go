@@ -51,14 +51,20 @@ func runSnippetIn(ctx context.Context, session cdp.Session, world runtime.Execut
 	called, err := cdp.Call(ctx, session, runtime.Evaluate, runtime.EvaluateParams{
 		Expression: expression, ContextID: world, AwaitPromise: new(true), ReturnByValue: new(true),
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case called.ExceptionDetails != nil && called.ExceptionDetails.Exception != nil:
-		message, _, _ := strings.Cut(called.ExceptionDetails.Exception.Description, "\n    at ")
+	}
+	return snippetOutcome(called.Result, called.ExceptionDetails, out)
+}
+
+// snippetOutcome decodes what a snippet returned, or gives the message of what it threw.
+func snippetOutcome(result *runtime.RemoteObject, thrown *runtime.ExceptionDetails, out any) error {
+	switch {
+	case thrown != nil && thrown.Exception != nil:
+		message, _, _ := strings.Cut(thrown.Exception.Description, "\n    at ")
 		return errors.New(strings.TrimPrefix(message, "Error: "))
-	case out == nil || len(called.Result.Value) == 0:
+	case out == nil || len(result.Value) == 0:
 		return nil
 	}
-	return devtools.Decode(called.Result.Value, out)
+	return devtools.Decode(result.Value, out)
 }

@@ -1,0 +1,86 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+)
+
+func init() {
+	register(Tool{
+		Name:        "browser-component",
+		Description: "The React component behind an element: its props, its file and line with a link for an editor, and the components above it. Needs a development build.",
+	}, component)
+}
+
+type componentArgs struct {
+	Subject
+	Editor string `json:"editor,omitzero" enum:"vscode,cursor,windsurf,zed" default:"vscode" jsonschema:"that the link opens"`
+}
+
+// rendered is an element or a component, and the place of the JSX that made it.
+type rendered struct {
+	Name  string `json:"name"`
+	Props string `json:"props"`
+	codePlace
+}
+
+func component(ctx context.Context, c *Call, a componentArgs) (Result, error) {
+	const longestProps = 4000
+	object, err := inPageWorld(ctx, c.Element)
+	if err != nil {
+		return Result{}, err
+	}
+	var found struct {
+		Chain       []rendered `json:"chain"`
+		Development bool       `json:"development"`
+	}
+	if err := runSnippetWith(ctx, c.Element.Frame, object, "component", &found); err != nil {
+		return Result{}, fmt.Errorf("%s has no component: %w", c.Element, err)
+	}
+	if len(found.Chain) < 2 {
+		return Result{}, fmt.Errorf("%s has no component: it was given straight to React's root", c.Element)
+	}
+	sources := sourceFinder{call: c, frame: c.Element.Frame, modules: map[string]*module{}}
+	element, owner := found.Chain[0], found.Chain[1]
+	lines := []string{c.Element.String(), "component: " + c.line(owner.Name, longestListed), "props: " + c.line(owner.Props, longestProps)}
+	result := Result{}
+	switch place, err := sources.original(ctx, element.codePlace); {
+	case !found.Development:
+		result.Text = "This is a production build of React, which keeps no source places and may shorten names: open the development server for them."
+	case err != nil:
+		lines = append(lines, "source: unknown, since "+c.line(err.Error(), longestListed))
+	default:
+		lines = append(lines, "source: "+c.line(place.String(), longestListed))
+		if place.code != "" {
+			lines = append(lines, "code: "+c.line(place.code, longestListed))
+		}
+		if link := place.link(a.Editor); link != "" {
+			lines = append(lines, "open: "+c.line(link, 2*longestListed))
+		}
+	}
+	lines = append(lines, "components, innermost first, and where each is used:")
+	for _, user := range found.Chain[1:] {
+		line := "  " + user.Name
+		if place, err := sources.original(ctx, user.codePlace); err == nil {
+			line += " " + place.String()
+		}
+		lines = append(lines, "  "+c.line(line, longestListed))
+	}
+	result.Content = strings.Join(lines, "\n")
+	return result, nil
+}
+
+// link returns the address that opens the place in an editor, if its file has a whole path.
+func (p codePlace) link(editor string) string {
+	file := strings.ReplaceAll(p.File, `\`, "/")
+	if len(file) > 2 && file[1:3] == ":/" { // a drive's letter
+		file = "/" + file
+	}
+	if !path.IsAbs(file) {
+		return ""
+	}
+	return (&url.URL{Scheme: editor, Host: "file", Path: fmt.Sprintf("%s:%d:%d", path.Clean(file), p.Line, p.Column)}).String()
+}
