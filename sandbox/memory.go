@@ -13,7 +13,7 @@ const (
 	// maxHeapMiB bounds a page's script objects. V8 enforces it by crashing the page.
 	maxHeapMiB = 1024
 	// MaxPageMemory bounds, in bytes, all the memory of a browser's pages together. It is enforced on Linux.
-	MaxPageMemory  = 2 << 30
+	MaxPageMemory  = 4 << 30
 	memoryInterval = 500 * time.Millisecond
 )
 
