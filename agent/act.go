@@ -35,21 +35,8 @@ func (r *run) act(ctx context.Context, reply model.Message) {
 		r.takeWords(reply.Text)
 		return
 	}
-	if r.moved {
-		// A new page is worth its picture even when the model is quicker than the camera.
-		r.camera.finish()
-	}
-
-	b := batch{words: reply.Text}
-	results := make([]model.Message, len(reply.Calls))
-	r.history.results = nil
-	for i, call := range reply.Calls {
-		results[i] = r.answer(ctx, &b, call)
-		results[i].Role, results[i].CallID = model.ToolResult, call.ID
-	}
-	r.moved = b.moved
-
-	if last := &results[len(results)-1]; !r.answered && !r.last && r.life.Err() == nil {
+	b, results := r.runCalls(ctx, reply)
+	if last := &results[len(results)-1]; !r.answered && !r.last && !r.ended() {
 		if !b.viewed {
 			ctx, done := r.glance(ctx)
 			r.look(ctx, last, false)
@@ -61,6 +48,24 @@ func (r *run) act(ctx context.Context, reply model.Message) {
 		r.history.add(result)
 	}
 	r.heed(ctx, b.interruption)
+}
+
+// runCalls makes a reply's calls in order, and returns a result for each.
+func (r *run) runCalls(ctx context.Context, reply model.Message) (b batch, results []model.Message) {
+	if r.moved {
+		// A new page is worth its picture even when the model is quicker than the camera.
+		r.camera.finish()
+	}
+
+	b = batch{words: reply.Text}
+	results = make([]model.Message, len(reply.Calls))
+	r.history.results = nil
+	for i, call := range reply.Calls {
+		results[i] = r.answer(ctx, &b, call)
+		results[i].Role, results[i].CallID = model.ToolResult, call.ID
+	}
+	r.moved = b.moved
+	return b, results
 }
 
 // takeWords handles a reply with no calls: words are the answer.
@@ -139,6 +144,8 @@ func (r *run) reasonToSkip(ctx context.Context, b *batch, call model.Call) strin
 		return b.skip
 	case r.limit != "" || ctx.Err() != nil:
 		return skippedForLimit
+	case r.step.Replayed && !r.Pilot.OnCourse():
+		return skippedForFailure
 	}
 
 	// A model can plan for the page that it navigates to. What a write leads to, it has to see first.
@@ -153,7 +160,7 @@ func (r *run) reasonToSkip(ctx context.Context, b *batch, call model.Call) strin
 		}
 		return skippedForLimit
 	}
-	if b.interruption.Touched || len(b.interruption.Guidance) > 0 {
+	if b.interruption.any() {
 		return skippedForPerson
 	}
 	if !finishing && !r.task.Limits.allowCall(r.result.ToolCalls) {
@@ -182,12 +189,13 @@ func (r *run) call(ctx context.Context, b *batch, call model.Call, traced *Trace
 	}
 
 	traced.OK, traced.Result, traced.DurationMS = err == nil, result.String(), time.Since(began).Milliseconds()
+	traced.Probe = result.Probe
 	if result.Element != nil {
 		traced.Target = &Target{Line: result.Element.String()}
 	}
-	interrupted := err != nil && (ctx.Err() != nil || r.Session.Life().Err() != nil)
+	interrupted := err != nil && (r.ended() || ctx.Err() != nil)
 	if interrupted {
-		err = &tools.Error{Code: tools.CodeFailed, Message: "interrupted: " + cmp.Or(context.Cause(ctx), context.Cause(r.Session.Life())).Error()}
+		err = &tools.Error{Code: tools.CodeFailed, Message: "interrupted: " + cmp.Or(context.Cause(r.life), context.Cause(ctx)).Error()}
 	}
 	if interrupted && result.Wrote {
 		r.result.Unconfirmed = true
@@ -212,7 +220,7 @@ func (r *run) call(ctx context.Context, b *batch, call model.Call, traced *Trace
 	return result.Images
 }
 
-// remember keeps what a shrunk history will say about a call.
+// remember keeps what a shrunk history will say about a call, and what a routine may learn from it.
 func (r *run) remember(call model.Call, result tools.Result, traced *TracedCall) {
 	deed := tools.Describe(call.Name, []byte(call.Arguments))
 	if traced.Target != nil {
@@ -225,6 +233,9 @@ func (r *run) remember(call model.Call, result tools.Result, traced *TracedCall)
 	r.history.calls = append(r.history.calls, deed)
 	if result.Wrote && traced.OK {
 		r.history.writes = append(r.history.writes, deed)
+	}
+	if tool, err := r.Session.Config().Selected.Find(call.Name); err == nil && traced.OK && r.Pilot != nil {
+		r.Pilot.Did(tool, []byte(call.Arguments), result)
 	}
 	if result.View == nil {
 		r.history.results = append(r.history.results, traced.Result)

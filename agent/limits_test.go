@@ -65,7 +65,8 @@ func TestTheTokenBudgetIsNeverOverrun(t *testing.T) {
 		tr.task.Limits = agent.Limits{Tokens: budget}
 		result := tr.run()
 
-		assert.Equal(t, []any{stream.StopBudget, stream.Completed}, []any{result.Stopped, result.Status}, budget)
+		assert.Equal(t, stream.StopBudget, result.Stopped, budget)
+		assert.Equal(t, budget == 50, result.Status == stream.Failed, "only a run with nothing to report fails")
 		assert.LessOrEqual(t, result.Usage.Total(), budget)
 		assert.Equal(t, budget > 50, result.Answer == "Read some.", "%d: %s", budget, result.Answer)
 		assert.Equal(t, budget >= 9000, result.ToolCalls > 0, budget)
@@ -89,6 +90,17 @@ func TestTheTimeLimitInterruptsAndStillGivesAnAnswer(t *testing.T) {
 			assert.Equal(t, []any{stream.Completed, stream.StopTime, "It did not answer."}, []any{result.Status, result.Stopped, result.Answer})
 		})
 	}
+}
+
+func TestAModelThatIsDownUntilTheTimeIsUpFailsWithItsReason(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, "", mt.Sequence(mt.Answer{Status: http.StatusBadGateway, Text: "Upstream is down", Header: http.Header{"Retry-After": {"60"}}}))
+	tr.session.Open(newSite(t).URL)
+	tr.task.Limits.Time = 4 * time.Second
+	result := tr.run()
+	assert.Equal(t, []any{stream.Failed, stream.StopError}, []any{result.Status, result.Stopped})
+	assert.Contains(t, result.Error, "Upstream is down")
+	assert.Len(t, tr.model.Turns(), 1, "Retry-After holds for the last turn too")
 }
 
 func TestAModelThatRepeatsItselfIsWarnedAndThenStopped(t *testing.T) {

@@ -110,6 +110,9 @@ func (r *run) ask(ctx context.Context, arguments []byte) (tools.Result, error) {
 	if err := tools.DecodeArguments(askTool, loose.Schema[askArgs](), arguments, &args); err != nil {
 		return tools.Result{}, err
 	}
+	if r.Pilot != nil {
+		r.Pilot.Interrupt()
+	}
 	answer, answered, err := r.Host.Ask(ctx, args.Question)
 	if err != nil || !answered {
 		return tools.Result{Text: noAnswerNotice}, err

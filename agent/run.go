@@ -37,6 +37,7 @@ type run struct {
 	meter   tokenMeter
 	camera  camera
 	repeats repeats
+	recap   recap
 	window  int // the tokens that a request may have
 
 	// step is the turn in progress, or the one to come.
@@ -47,6 +48,8 @@ type run struct {
 	last     bool        // this is that turn
 	said     []string
 	answered bool
+	// outage is why the model could not be reached, if it has not answered since.
+	outage error
 }
 
 // Run works on a task until the model answers, a limit is reached, something fails or ctx ends.
@@ -76,7 +79,7 @@ func Run(ctx context.Context, config Config, task Task) Result {
 	err := r.loop(work)
 	r.camera.finish()
 	if !r.answered {
-		err = cmp.Or(context.Cause(life), context.Cause(browserLife), err)
+		err = cmp.Or(context.Cause(life), context.Cause(config.Session.Life()), err)
 	}
 	return r.conclude(err)
 }
@@ -85,7 +88,7 @@ func (r *run) loop(work context.Context) error {
 	err := r.begin(work)
 	for !r.answered {
 		switch {
-		case r.life.Err() != nil:
+		case r.ended():
 			return context.Cause(r.life)
 		case work.Err() != nil:
 			r.limit = cmp.Or(r.limit, stream.StopTime)
@@ -101,6 +104,14 @@ func (r *run) loop(work context.Context) error {
 		err = r.turn(work)
 	}
 	return nil
+}
+
+// ended reports whether the run must stop. It does not wait to be told that the browser has died.
+func (r *run) ended() bool {
+	if cause := context.Cause(r.Session.Life()); cause != nil {
+		r.abort(cause)
+	}
+	return r.life.Err() != nil
 }
 
 // begin opens the first page while the key is checked, and gives the model its task.
@@ -184,7 +195,7 @@ func (r *run) conclude(err error) Result {
 	result := r.result
 	result.History, result.Status = r.history, stream.Completed
 	if errors.Is(err, errTime) {
-		r.limit, err = stream.StopTime, nil
+		r.limit, err = stream.StopTime, r.outage
 	}
 	if !r.answered {
 		const longest = 8000 // tokens
@@ -199,6 +210,8 @@ func (r *run) conclude(err error) Result {
 		if result.Answer == "" {
 			result.Status = stream.Failed
 		}
+	case r.limit != "" && result.Steps == 0 && result.Answer == "":
+		result.Status, result.Stopped, result.Error = stream.Failed, r.limit, "there is nothing to report: "+limitReasons[r.limit]+", and the model has not replied"
 	case r.limit != "":
 		result.Stopped, result.Success = r.limit, false
 		result.Answer = cmp.Or(result.Answer, "Stopped with no answer, because "+limitReasons[r.limit]+".")
@@ -211,7 +224,7 @@ func (r *run) conclude(err error) Result {
 
 // emit gives an event to the host, and ends the run if it cannot be stored.
 func (r *run) emit(event stream.Event) {
-	event.Step = r.step.Step
+	event.Step, event.Replayed = r.step.Step, r.step.Replayed
 	if err := r.Host.Emit(context.WithoutCancel(r.life), event); err != nil {
 		r.abort(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"image/jpeg"
 	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -181,6 +182,20 @@ func TestCancellingInTheMiddleOfAWriteLeavesItUnconfirmed(t *testing.T) {
 	assert.Equal(t, []any{stream.Cancelled, stream.StopCancelled, true}, []any{result.Status, result.Stopped, result.Unconfirmed})
 	assert.Empty(t, tr.all(stream.Action))
 	assert.Contains(t, tr.steps[0].Calls[0].Result, "may or may not have taken effect")
+}
+
+func TestABrowserKilledAsTheModelRepliesEndsTheRunWithThatCause(t *testing.T) {
+	var tr *trial
+	tr = newTrial(t, newSite(t).URL+"/counter", func(turn mt.Turn) mt.Answer {
+		if turn.Number > 1 {
+			return mt.Finish("All is well.")
+		}
+		assert.NoError(t, syscall.Kill(-tr.session.Current().PID(), syscall.SIGKILL))
+		return mt.Click("button")
+	})
+	result := tr.run()
+	assert.Equal(t, []any{stream.Failed, stream.StopError}, []any{result.Status, result.Stopped})
+	assert.Contains(t, result.Error, "the browser died")
 }
 
 func TestOutputIsValidOrAbsent(t *testing.T) {

@@ -18,7 +18,7 @@ type repeats struct {
 	page  string         // its last whole view, unless changes have been shown since
 }
 
-var reference = regexp.MustCompile(`@e\d+`)
+var reference = regexp.MustCompile(` ?@e\d+\b`)
 
 // see takes the view after a turn. A page that was loaded again has new references and is still the same page.
 func (r *repeats) see(view *sandbox.View) {
@@ -27,7 +27,7 @@ func (r *repeats) see(view *sandbox.View) {
 	}
 	page := ""
 	if view.Whole {
-		page = view.URL + "\n" + reference.ReplaceAllString(view.Text, "@")
+		page = view.URL + "\n" + reference.ReplaceAllString(view.Text, "")
 	}
 	if page == "" || page != r.page {
 		clear(r.turns)

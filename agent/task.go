@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"porthole/agent/model"
+	"porthole/agent/routine"
 	"porthole/agent/tools"
 	"porthole/stream"
 )
@@ -23,6 +24,8 @@ type Config struct {
 	Host    Host
 	// History is the conversation of an earlier run in the same Session, to carry on.
 	History *History
+	// Pilot, if set, replays a routine and learns from the run.
+	Pilot *routine.Pilot
 }
 
 // Task is what a run is to do.
@@ -85,6 +88,8 @@ type Interruption struct {
 	Touched bool
 }
 
+func (i Interruption) any() bool { return i.Touched || len(i.Guidance) > 0 }
+
 // Result is how a run ended.
 type Result struct {
 	// Status is Failed only if there is nothing to report.
@@ -99,8 +104,10 @@ type Result struct {
 	Model     model.Info
 	Steps     int
 	ToolCalls int
-	Usage     stream.Usage
-	Charge    float64
+	// ReplayedSteps are those of the Steps that a routine took.
+	ReplayedSteps int
+	Usage         stream.Usage
+	Charge        float64
 	// Unconfirmed says that the run ended in the middle of a write.
 	Unconfirmed bool
 	History     *History
@@ -111,6 +118,10 @@ type Step struct {
 	Step  int       `json:"step"`
 	Began time.Time `json:"began"`
 	Model string    `json:"model"`
+	// Replayed says that a routine took the step, and no model was asked.
+	Replayed bool `json:"replayed,omitzero"`
+	// Doubt is why a routine left the step to the model.
+	Doubt string `json:"doubt,omitzero"`
 	// System and Tools are set on a run's first step.
 	System string   `json:"system,omitzero"`
 	Tools  []string `json:"tools,omitzero"`
@@ -139,6 +150,8 @@ type Shown struct {
 type TracedCall struct {
 	stream.Call
 	Skipped bool `json:"skipped,omitzero"`
+	// Probe names the experiment that the call was part of.
+	Probe string `json:"probe,omitzero"`
 	// Target is the element that the call was aimed at.
 	Target *Target `json:"target,omitzero"`
 }

@@ -69,6 +69,7 @@ func (r *run) think(ctx context.Context) (model.Message, error) {
 			r.step.Shown = append(r.step.Shown, Shown{Role: model.User, Text: lastTurnNotice(r.limit)})
 		}
 		if err == nil {
+			r.outage = nil
 			r.hear(reply)
 			return reply, nil
 		}
@@ -151,6 +152,9 @@ func (r *run) complete(ctx context.Context, request model.Request) (model.Messag
 	request.OnText = func(piece string) { delta(words.Next(piece)) }
 	request.OnTrouble = func(trouble *model.Error) {
 		r.task.Vision = r.task.Vision && trouble.Kind != model.NoVision
+		if trouble.Kind == model.Unavailable {
+			r.outage = trouble
+		}
 		r.report(trouble)
 	}
 

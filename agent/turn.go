@@ -24,7 +24,12 @@ func (r *run) turn(ctx context.Context) error {
 		return err
 	}
 	r.heed(ctx, interruption)
+	if r.replay(ctx) {
+		r.endStep(waited)
+		return nil
+	}
 
+	r.handOver(ctx)
 	reply, err := r.think(ctx)
 	if errors.Is(err, errNoRoom) {
 		r.limit = cmp.Or(r.limit, stream.StopBudget)
@@ -73,6 +78,9 @@ func (r *run) record() {
 
 // heed tells the model what people have said or done.
 func (r *run) heed(ctx context.Context, interruption Interruption) {
+	if r.Pilot != nil && interruption.any() {
+		r.Pilot.Interrupt()
+	}
 	for _, guidance := range interruption.Guidance {
 		words := tagged("guidance", r.redact(guidance))
 		r.history.briefs = append(r.history.briefs, words)

@@ -51,6 +51,10 @@ var guarded = map[string]struct{ how, body string }{
 	"GET /operator/runs/{id}/artifacts/{name}":  {how: linked},
 	"HEAD /operator/runs/{id}/artifacts/{name}": {how: linked},
 
+	"GET /operator/routines":           {how: mine},
+	"GET /operator/routines/{name}":    {how: owned},
+	"DELETE /operator/routines/{name}": {how: owned},
+
 	"GET /operator/secrets":           {how: mine},
 	"PUT /operator/secrets/{name}":    {mine, `{"value": "another", "domains": "example.com"}`},
 	"DELETE /operator/secrets/{name}": {how: owned},
@@ -68,9 +72,9 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 
 	service := serve(t, answers, func(c *operator.Config) { c.Token, c.SecretKey = []string{"ann:ann-token", "bob:bob-token"}, secretKey })
 	ann, bob := []string{"Authorization", "bearer ann-token"}, []string{"Authorization", "Bearer bob-token"}
-	// Ann has a run, and a file and a secret of one name.
+	// Ann has a run, and a file, a routine and a secret of one name.
 	const name = "OUTPUT"
-	id := send(t, "POST", service.URL+"/operator/runs?wait=100", `{"task": "Think"}`, ann...).run(http.StatusOK).RunID
+	id := send(t, "POST", service.URL+"/operator/runs?wait=100", `{"task": "Think", "routine": "`+name+`"}`, ann...).run(http.StatusOK).RunID
 	require.Equal(t, http.StatusNoContent, send(t, "PUT", service.URL+"/operator/secrets/"+name, `{"value": "hunter22", "domains": "example.com"}`, ann...).status)
 
 	// In this order, each of Bob's lists is read before he adds to it.
@@ -119,7 +123,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		}
 	}
 
-	for _, list := range []string{"runs", "secrets"} {
+	for _, list := range []string{"runs", "routines", "secrets"} {
 		assert.Contains(t, send(t, "GET", service.URL+"/operator/"+list, "", ann...).body, name, "Ann still has her "+list)
 	}
 

@@ -47,7 +47,9 @@ func TestProfiles(t *testing.T) {
 			return modeltest.Navigate(site.URL)
 		}
 		return reads(turn)
-	}, func(c *operator.Config) { dir, c.Token = c.DataDir, []string{"acme:acme-secret-token", "other:other-secret-token"} })
+	}, func(c *operator.Config) {
+		dir, c.Token = c.DataDir, []string{"acme:acme-secret-token", "other:other-secret-token"}
+	})
 	as := func(tenant, method, path string, body fields) reply {
 		return send(t, method, service.URL+"/operator/"+path, toJSON(body), "Authorization", "Bearer "+tenant+"-secret-token")
 	}

@@ -77,7 +77,7 @@ func Describe(name string, arguments []byte) string {
 			words = append(words, word)
 		}
 	}
-	for _, key := range []string{"value", "text", "query", "question"} {
+	for _, key := range []string{"value", "text", "query", "question", "expression", "pattern", "name"} {
 		if word, ok := args[key].(string); ok {
 			words = append(words, fmt.Sprintf("%.200q", word))
 		}

@@ -131,8 +131,8 @@ func (c *Call) find(ctx context.Context, args any) (*sandbox.Element, error) {
 }
 
 // Resolve finds an element of the active tab by reference or selector.
-func (c *Call) Resolve(ctx context.Context, target string) (*sandbox.Element, error) {
-	tab, err := c.Tab(ctx)
+func (s *Session) Resolve(ctx context.Context, target string) (*sandbox.Element, error) {
+	tab, err := s.Tab(ctx)
 	if err != nil {
 		return nil, err
 	}

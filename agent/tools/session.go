@@ -80,7 +80,17 @@ func (s *Session) Rebind(config Config) { s.config.Store(&config) }
 func (s *Session) Config() *Config { return s.config.Load() }
 
 // Life ends when the Session is closed, or when its own browser dies or cannot start. Its cause says which.
-func (s *Session) Life() context.Context { return s.life }
+// A death that a call has run into shows at once.
+func (s *Session) Life() context.Context {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, held := range s.held {
+		if err := held.browser.Err(); err != nil && held.own {
+			s.end(err)
+		}
+	}
+	return s.life
+}
 
 // Browser returns the current browser, and opens one if there is none.
 func (s *Session) Browser(ctx context.Context) (*sandbox.Browser, error) {

@@ -41,7 +41,7 @@ func Parse(body []byte) (*Request, error) {
 		r.CopilotModel = nil // {} is how a form leaves an object out
 	}
 	for _, step := range []func() error{
-		r.checkTexts, r.checkSizes, r.checkAddresses, r.checkFiles, r.checkWebhook, r.checkDomains, r.bindSecrets,
+		r.checkTexts, r.checkSizes, r.checkAddresses, r.checkFiles, r.checkWebhook, r.checkDomains, r.bindSecrets, r.checkInputs,
 	} {
 		if err := step(); err != nil {
 			return nil, err

@@ -51,6 +51,9 @@ type Request struct {
 	ApproveBefore []string      `json:"approve_before,omitzero" jsonschema:"A write needs approval if its control's name or its page's URL holds one of these words"`
 	ReplyTimeout  loose.Seconds `json:"reply_timeout,omitzero" default:"600" min:"1" max:"86400" jsonschema:"Seconds to wait for a person. No answer means no"`
 
+	Routine string            `json:"routine,omitzero" jsonschema:"A name under which the steps of a successful run are kept, and replayed without the model while the pages are the same"`
+	Inputs  map[string]string `json:"inputs,omitzero" max:"100" jsonschema:"Values for {{name}} or ${name} in the task"`
+
 	IdempotencyKey string   `json:"idempotency_key,omitzero" jsonschema:"The same as the Idempotency-Key header: a repeat attaches to the first run"`
 	Detach         bool     `json:"detach,omitzero" jsonschema:"The run outlives its stream"`
 	WebhookURL     string   `json:"webhook_url,omitzero" jsonschema:"Gets the last event, by POST"`

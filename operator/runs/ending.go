@@ -23,7 +23,8 @@ func (s *Service) conclude(ctx context.Context, r ref, st story, result agent.Re
 		Outcome: &stream.Outcome{
 			Done: true, FinalResult: result.Answer, Success: result.Success, StoppedBecause: result.Stopped, Output: result.Output,
 			Route: stream.Route{Provider: result.Model.Provider}, Steps: result.Steps, ToolCalls: result.ToolCalls, Charge: result.Charge,
-			Metadata: st.header.Metadata, WorkspaceID: st.header.WorkspaceID, ThreadID: st.header.ThreadID, UnconfirmedAction: st.intent,
+			ReplayedSteps: result.ReplayedSteps,
+			Metadata:      st.header.Metadata, WorkspaceID: st.header.WorkspaceID, ThreadID: st.header.ThreadID, UnconfirmedAction: st.intent,
 		},
 	}
 	var files []file

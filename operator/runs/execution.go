@@ -195,12 +195,16 @@ func (e *execution) callAgent() (result agent.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	config := agent.Config{Model: e.plan.model, Fallback: e.plan.fallback, Session: e.session, Host: e}
+	config := agent.Config{Model: e.plan.model, Fallback: e.plan.fallback, Session: e.session, Host: e, Pilot: e.pilot()}
 	if e.kept != nil {
 		config.History = e.kept.history
 		e.announcePage()
 	}
-	return agent.Run(trace.ContextWithSpan(e.ctx, e.span), config, e.plan.task(e.s.config.Prices, uploads)), nil
+	result = agent.Run(trace.ContextWithSpan(e.ctx, e.span), config, e.plan.task(e.s.config.Prices, uploads))
+	if err := e.keepRoutine(config.Pilot, result); err != nil {
+		e.report(stream.Failure("routine_not_kept", "the routine was not kept: "+err.Error(), false))
+	}
+	return result, nil
 }
 
 func (e *execution) closeSession(session *tools.Session) {

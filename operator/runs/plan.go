@@ -63,6 +63,9 @@ func (s *Service) plan(ctx context.Context, tenant string, o order) (p *plan, er
 	if p.vault, err = secret.NewVault(secrets, p.hidden...); err != nil {
 		return nil, request.Invalid("secrets", "%v", err)
 	}
+	for _, value := range req.Inputs {
+		p.vault.TakeAsText(value)
+	}
 	for _, s := range secrets {
 		p.hidden = append(p.hidden, s.Value, s.TOTP)
 	}
@@ -132,7 +135,7 @@ func (p *plan) task(prices agent.Prices, files []string) agent.Task {
 		limits.Charge = max(*req.MaxCharge, 1e-12) // the agent takes zero for no limit
 	}
 	return agent.Task{
-		Prompt: req.Task, Restrictions: req.Restrictions, StartURL: req.StartURL, Temperature: *req.Temperature,
+		Prompt: req.Prompt(), Restrictions: req.Restrictions, StartURL: req.StartURL, Temperature: *req.Temperature,
 		Vision: req.UseVision, Screenshots: *req.EnableRecording, Interactive: req.Interactive,
 		Files: files, Output: p.output, Limits: limits,
 	}

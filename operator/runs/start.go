@@ -133,7 +133,7 @@ func (a *admission) record(ctx context.Context, node string, more ...func(contex
 
 	vault := a.plan.vault
 	header := &header{
-		Created: time.Now().UTC(), Task: vault.Redact(req.Task), Model: a.plan.model.Info().String(),
+		Created: time.Now().UTC(), Task: vault.Redact(req.Prompt()), Model: a.plan.model.Info().String(),
 		Metadata: redactJSON(vault, req.Metadata), WorkspaceID: req.WorkspaceID, ThreadID: req.ThreadID,
 		Hook: s.outbox.hook(r, req).token, Idempotency: a.idempotency, Trace: callerTraceOf(ctx),
 	}

@@ -38,6 +38,7 @@ var (
 type Vault struct {
 	entries  map[string]entry
 	withheld bool
+	text     []string // names whose placeholders are typed as they stand
 	adding   sync.Mutex
 	redactor atomic.Pointer[redactor]
 }
@@ -126,6 +127,13 @@ func (v *Vault) hide(mark string, values ...string) {
 	}
 }
 
+// TakeAsText makes Expand leave alone the placeholders that a caller's value holds. It comes before any other use.
+func (v *Vault) TakeAsText(value string) {
+	for _, match := range placeholder.FindAllStringSubmatch(value, -1) {
+		v.text = append(v.text, match[1])
+	}
+}
+
 // HasPlaceholder reports whether s holds anything that Expand would replace or refuse.
 func HasPlaceholder(s string) bool { return placeholder.MatchString(s) }
 
@@ -134,7 +142,11 @@ func HasPlaceholder(s string) bool { return placeholder.MatchString(s) }
 func (v *Vault) Expand(s, frameURL string) (string, error) {
 	var failure error
 	expanded := placeholder.ReplaceAllStringFunc(s, func(match string) string {
-		value, err := v.value(placeholder.FindStringSubmatch(match)[1], frameURL)
+		name := placeholder.FindStringSubmatch(match)[1]
+		if v != nil && slices.Contains(v.text, name) {
+			return match
+		}
+		value, err := v.value(name, frameURL)
 		if failure == nil {
 			failure = err
 		}

@@ -1,0 +1,190 @@
+package routine_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"porthole/agent/routine"
+	"porthole/agent/tools"
+	"porthole/sandbox"
+)
+
+type inputs = map[string]string
+
+// turn is a page, with "; " between its lines, and what is done there: an action, a reference and perhaps a value.
+type turn struct{ page, call string }
+
+var monday = time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC)
+
+func noContext(string) (string, error) { return "", nil }
+
+func view(page string) *sandbox.View {
+	return &sandbox.View{URL: "https://shop.example/", Text: strings.ReplaceAll(page, "; ", "\n")}
+}
+
+func do(t *testing.T, pilot *routine.Pilot, call, result string) {
+	parts := strings.SplitN(call+" ", " ", 3)
+	arguments := map[string]string{"action": parts[0], "target": parts[1]}
+	if value := strings.TrimSpace(parts[2]); value != "" {
+		arguments["value"] = value
+	}
+	written, _ := json.Marshal(arguments)
+	tool, err := tools.Selection(tools.All()).Find("browser-interact")
+	require.NoError(t, err)
+	pilot.Did(tool, written, tools.Result{Text: result, Wrote: true, Element: &sandbox.Element{Ref: parts[1]}})
+}
+
+// learn returns the routine that some turns make, as it comes back from a store.
+func learn(t *testing.T, job routine.Job, turns ...turn) (known *routine.Routine) {
+	pilot := routine.NewPilot(job, nil)
+	for _, turn := range turns {
+		_, _ = pilot.Next(view(turn.page), noContext)
+		call, result, _ := strings.Cut(turn.call, " => ")
+		do(t, pilot, call, result)
+	}
+	stored, err := json.Marshal(pilot.Learnt())
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(stored, &known))
+	require.NoError(t, known.Check())
+	return known
+}
+
+// offered returns the call that a pilot would replay at a page, in a turn's form, or "" if it asks the model.
+func offered(pilot *routine.Pilot, page string) string {
+	calls, _ := pilot.Next(view(page), noContext)
+	if len(calls) == 0 {
+		return ""
+	}
+	var args struct{ Action, Target, Value string }
+	_ = json.Unmarshal([]byte(calls[0].Arguments), &args)
+	return strings.TrimSpace(args.Action + " " + args.Target + " " + args.Value)
+}
+
+func TestWhenAStepIsReplayed(t *testing.T) {
+	const (
+		rows    = `| Kettle | 20.00 |; button "Buy" @e1 near="Kettle"; | Lamp | 35.00 |; button "Buy" @e2 near="Lamp"`
+		swapped = `| Lamp | 35.00 |; button "Buy" @e1 near="Lamp"; | Kettle | 20.00 |; button "Buy" @e2 near="Kettle"`
+		field   = `textbox "Note" @e1`
+		days    = `gridcell "4" @e1; gridcell "5" @e2; gridcell "6" @e3`
+	)
+	for name, c := range map[string]struct {
+		task         string
+		was, is      inputs
+		learnt       turn
+		page, replay string
+		daysLater    int
+	}{
+		"another input is typed": {task: "Write to {{who}}", was: inputs{"who": "Kim"}, is: inputs{"who": `Lee "{{x}}"`}, learnt: turn{field, "fill @e1 Kim"}, replay: `fill @e1 Lee "{{x}}"`},
+		"the task's own words":   {task: "Write hello there to Kim", learnt: turn{field, "fill @e1 hello there"}, replay: "fill @e1 hello there"},
+		"a secret":               {task: "Log in with {{PIN}}", learnt: turn{field, "fill @e1 {{PIN}}"}, replay: "fill @e1 {{PIN}}"},
+		"a value from the page":  {task: "Copy the code", learnt: turn{"Code 4711; " + field, "fill @e1 4711"}},
+		"a value worked out":     {task: "Book for tomorrow", learnt: turn{field, "fill @e1 2027-01-05"}},
+		"two inputs were alike":  {task: "Order {{n}} for {{m}}", was: inputs{"n": "2", "m": "2"}, is: inputs{"n": "3", "m": "2"}, learnt: turn{field, "fill @e1 2"}},
+		"an input was read, not used": {
+			task: "Order with wrapping: {{wrap}}", was: inputs{"wrap": "yes"}, is: inputs{"wrap": "no"}, learnt: turn{`checkbox "Wrapping" @e1`, "check @e1"},
+		},
+
+		"an input names the row":      {task: "Buy the {{item}}", was: inputs{"item": "kettle"}, is: inputs{"item": "lamp"}, learnt: turn{rows, "click @e1"}, replay: "click @e2"},
+		"a named row has moved":       {task: "Buy the kettle", learnt: turn{rows, "click @e1"}, page: swapped, replay: "click @e2"},
+		"a picked row has moved":      {task: "Buy something for me", learnt: turn{rows, "click @e1"}, page: swapped},
+		"a pick among the same rows":  {task: "Buy the cheapest", learnt: turn{rows, "click @e1"}, replay: "click @e1"},
+		"a rival's price has changed": {task: "Buy the cheapest", learnt: turn{rows, "click @e1"}, page: strings.Replace(rows, "35.00", "15.00", 1)},
+		"its own price has changed":   {task: "Buy the kettle", learnt: turn{rows, "click @e1"}, page: strings.Replace(rows, "20.00", "200.00", 1)},
+		"a day picked yesterday":      {task: "Book for tomorrow", learnt: turn{days, "click @e2"}, daysLater: 1},
+		"a short input in a name":     {task: "Go to seat {{n}}", was: inputs{"n": "5"}, is: inputs{"n": "6"}, learnt: turn{days, "click @e2"}},
+
+		"noise": {
+			task: "Go to the end", learnt: turn{`4 January 2027 09:15:02; Session 8f3a9c21d4; button "Go" @e1`, "click @e1"},
+			page: `5 January 2027 17:40:55; Session 77b0e1aa90; button "Go" @e7`, daysLater: 1, replay: "click @e7",
+		},
+		"a time that points at the target": {
+			task: "Book the slot", learnt: turn{`Yours is at 10:30; button "10:30" @e1; button "11:00" @e2`, "click @e1"},
+			page: `Yours is at 11:00; button "10:30" @e1; button "11:00" @e2`,
+		},
+		"a banner": {task: "Go to the end", learnt: turn{`button "Go" @e1`, "click @e1"}, page: `Closed today; button "Go" @e1`},
+		"doubled":  {task: "Go to the end", learnt: turn{`button "Go" @e1`, "click @e1"}, page: `button "Go" @e1; button "Go" @e2`},
+		"another frame": {
+			task: "Go to the end", learnt: turn{`[frame from "a"]; [end of frame]; button "Go" @e1`, "click @e1"},
+			page: `[frame from "a"]; button "Go" @e1; [end of frame]`,
+		},
+	} {
+		known := learn(t, routine.Job{Template: c.task, Inputs: c.was, Day: monday}, c.learnt)
+		pilot := routine.NewPilot(routine.Job{Template: c.task, Inputs: c.is, Day: monday.AddDate(0, 0, c.daysLater)}, known)
+		assert.Equal(t, c.replay, offered(pilot, cmp.Or(c.page, c.learnt.page)), name)
+	}
+}
+
+func TestAChangedTaskOrSiteLearnsAnew(t *testing.T) {
+	job := routine.Job{Template: "Go to the end", Site: "shop.example"}
+	known := learn(t, job, turn{`button "Go" @e1`, "click @e1"})
+	for _, other := range []routine.Job{{Template: "Go to the start", Site: job.Site}, {Template: job.Template, Site: "other.example"}} {
+		assert.Empty(t, offered(routine.NewPilot(other, known), `button "Go" @e1`))
+	}
+}
+
+func TestReplayPicksUpAgainButNotAChoiceThatRestsOnWhatChanged(t *testing.T) {
+	job := routine.Job{Template: "Order what the note asks for"}
+	const sizes = `radio "S" @e1; radio "L" @e2`
+	known := learn(t, job, turn{`Size L, please; link "On" @e1`, "click @e1"}, turn{`link "Further" @e1`, "click @e1"}, turn{sizes, "check @e2"})
+	pilot := routine.NewPilot(job, known)
+
+	require.Empty(t, offered(pilot, `Size S, please; link "On" @e1`))
+	do(t, pilot, "click @e1", "")
+	require.Equal(t, "click @e1", offered(pilot, `link "Further" @e1`))
+	do(t, pilot, "click @e1", "")
+	assert.Empty(t, offered(pilot, sizes))
+}
+
+func TestAWriteThatTheModelHasMadeIsNotRepeated(t *testing.T) {
+	job := routine.Job{Template: "Send the code"}
+	const form, sent = `textbox "Code" @e1; button "Send" @e2`, "Sent POST https://shop.example/codes?n=1: 200 OK."
+	known := learn(t, job, turn{form, "fill @e1 4711"}, turn{form, "click @e2 => " + sent})
+	for _, submit := range []string{"click @e2", "press @e1 Enter"} {
+		pilot := routine.NewPilot(job, known)
+		require.Empty(t, offered(pilot, form))
+		do(t, pilot, "fill @e1 1234", "")
+		do(t, pilot, submit, sent)
+		assert.Empty(t, offered(pilot, form), submit)
+	}
+}
+
+func TestReplayEndsWhenACallGoesWrongOrAPersonStepsIn(t *testing.T) {
+	job := routine.Job{Template: "Go to the end"}
+	known := learn(t, job, turn{`button "A" @e1`, "click @e1"}, turn{`button "B" @e1`, "click @e1"})
+	for name, after := range map[string]func(*routine.Pilot){
+		"it failed":          func(*routine.Pilot) {},
+		"its request failed": func(p *routine.Pilot) { do(t, p, "click @e1", "A request did not succeed: POST /a: 500.") },
+		"guidance":           func(p *routine.Pilot) { do(t, p, "click @e1", ""); p.Interrupt() },
+	} {
+		pilot := routine.NewPilot(job, known)
+		require.NotEmpty(t, offered(pilot, `button "A" @e1`))
+		after(pilot)
+		assert.Empty(t, offered(pilot, `button "B" @e1`), name)
+	}
+}
+
+func TestFillNeverLooksIntoAValue(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		piece := rapid.SampledFrom([]string{"{{a}}", "${b}", "{{", "}}", "$1", "b", " "})
+		a, b := strings.Join(rapid.SliceOf(piece).Draw(t, "a"), ""), strings.Join(rapid.SliceOf(piece).Draw(t, "b"), "")
+		require.Equal(t, fmt.Sprintf("%s, %s and {{c}}", a, b), routine.Fill("{{ a }}, ${b} and {{c}}", inputs{"a": a, "b": b}))
+	})
+}
+
+func TestStepsShowPlaceholders(t *testing.T) {
+	known := learn(t, routine.Job{Template: "Write to {{who}}", Inputs: inputs{"who": "Kim"}},
+		turn{`textbox "To" @e1`, "fill @e1 Kim"}, turn{`textbox "Code" @e1`, "fill @e1 4711"})
+	steps := known.Steps()
+	assert.JSONEq(t, `{"action": "fill", "target": "textbox \"To\"", "value": "{{who}}"}`, string(steps[0].Arguments))
+	assert.Equal(t, []bool{true, false}, []bool{steps[0].Replayable, steps[1].Replayable})
+	assert.NotRegexp(t, regexp.MustCompile(`@e\d`), string(steps[1].Arguments))
+}
