@@ -47,6 +47,8 @@ type Options struct {
 type File struct {
 	Name, Kind, ContentType string
 	Body                    io.Reader
+	// Private marks a download from a private tab.
+	Private bool
 }
 
 // The kinds of File that a browser makes.
@@ -82,6 +84,7 @@ type Browser struct {
 	changed        chan struct{} // closed and replaced when that state may have changed
 	options        Options       // set before the browser is handed out, and not again
 	clearing       bool
+	private        bool   // its tabs start private
 	joining        bool   // the tabs that appear were there before we attached
 	extension      string // what the addresses of a loaded extension begin with
 	preparations   []preparation

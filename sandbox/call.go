@@ -145,7 +145,7 @@ func (t *Tab) endScript(session *devtools.Session) bool {
 		return false
 	}
 	t.unfrozen = time.Now()
-	t.browser.note("In tab %d, %s.", t.number, errFrozen)
+	t.note("In tab %d, %s.", t.number, errFrozen)
 	devtools.Send(session, runtime.TerminateExecution, cdp.Empty{})
 	return true
 }
@@ -164,13 +164,13 @@ func (t *Tab) lose(session *devtools.Session, cause error) {
 	b := t.browser
 	if session == t.session && t.life.Err() == nil {
 		b.discard(t, cause)
-		b.trouble(TroublePage, "Tab %d (%s): %s.%s", t.number, b.show(t.main.url), cause, b.nowActive())
+		t.trouble(TroublePage, "Tab %d (%s): %s.%s", t.number, b.show(t.main.url), cause, b.nowActive())
 		return
 	}
 	for _, frame := range t.frames {
 		if frame.session == session && frame != t.main && frame.parent.session != session {
 			t.removeFrame(frame)
-			b.trouble(TroublePage, "A frame (%s) crashed or stopped responding.", b.show(frame.url))
+			t.trouble(TroublePage, "A frame (%s) crashed or stopped responding.", b.show(frame.url))
 		}
 	}
 }

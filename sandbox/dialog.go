@@ -82,13 +82,13 @@ func (t *Tab) onDialog(session *devtools.Session, event devtools.Event) {
 	t.watch.stir()
 	switch {
 	case opened.Type == page.DialogTypeAlert:
-		b.note("An alert said %q and was accepted.", dialog.Message)
+		t.note("An alert said %q and was accepted.", dialog.Message)
 		t.closeDialog(dialog, true, "")
 	case opened.Type == page.DialogTypeBeforeunload:
-		b.note("The page warned that changes may be lost on leaving it; the warning was accepted.")
+		t.note("The page warned that changes may be lost on leaving it; the warning was accepted.")
 		t.closeDialog(dialog, true, "")
 	case t != b.active || t.refusesDialogs:
-		b.note("A %s dialog in tab %d said %q and was dismissed.", dialog.Kind, t.number, dialog.Message)
+		t.note("A %s dialog in tab %d said %q and was dismissed.", dialog.Kind, t.number, dialog.Message)
 		t.closeDialog(dialog, false, "")
 	default:
 		t.unblock()
@@ -100,7 +100,7 @@ func (t *Tab) onDialog(session *devtools.Session, event devtools.Event) {
 // dismissDialog clears the way for something that a dialog would block.
 func (t *Tab) dismissDialog() {
 	if t.dialog != nil {
-		t.browser.note("The dialog %q was dismissed.", t.dialog.Message)
+		t.note("The dialog %q was dismissed.", t.dialog.Message)
 		t.closeDialog(t.dialog, false, "")
 	}
 }

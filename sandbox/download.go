@@ -34,10 +34,11 @@ type Download struct {
 	// Err says why the file was not kept.
 	Err error
 
-	id    string // empty once the transfer is over
-	path  string
-	began time.Time
-	ended bool
+	id      string // empty once the transfer is over
+	path    string
+	began   time.Time
+	ended   bool
+	private bool
 }
 
 // Open reads the file. That works for as long as its browser is open.
@@ -86,7 +87,7 @@ func (b *Browser) keep(pending *Download, download Download) {
 		if download.ContentType, err = contentType(download.Name, file); err != nil || b.options.Keep == nil {
 			return err
 		}
-		name, err := b.options.Keep(b.life, File{Name: download.Name, Kind: KindDownload, ContentType: download.ContentType, Body: file})
+		name, err := b.options.Keep(b.life, File{Name: download.Name, Kind: KindDownload, ContentType: download.ContentType, Body: file, Private: download.private})
 		download.Name = cmp.Or(name, download.Name)
 		return err
 	}()
@@ -137,10 +138,12 @@ func (b *Browser) beginDownload(begun browser.EventDownloadWillBegin) {
 		id: begun.GUID, path: filepath.Join(b.downloadDir(), begun.GUID), began: time.Now(),
 	}
 	b.downloads = append(b.downloads, download)
-	if tab := b.tabWith(begun.FrameID); tab != nil && tab.popUp { // it was opened only to fetch the file
+	tab := b.tabWith(begun.FrameID)
+	download.private = b.startsPrivate(tab, false)
+	if tab != nil && tab.popUp { // it was opened only to fetch the file
 		b.discard(tab, errTabClosed)
 	}
-	if b.active != nil {
+	if b.active != nil && b.active.Private() == download.private {
 		b.active.file = download
 		b.active.watch.stir()
 	}
@@ -185,7 +188,9 @@ func (b *Browser) cancelDownload(id string) {
 // endDownload reports a download, and its failure under the given code.
 func (b *Browser) endDownload(download *Download, code string) {
 	download.id, download.ended = "", true
-	b.news.Downloads = append(b.news.Downloads, *download)
+	if !download.private {
+		b.news.Downloads = append(b.news.Downloads, *download)
+	}
 	if download.Err != nil {
 		b.report(code, download.String())
 	}

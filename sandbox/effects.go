@@ -99,7 +99,8 @@ func (b *Browser) News() Effects {
 func (b *Browser) takeNews() Effects {
 	effects := b.news
 	b.news = Effects{}
-	if b.active != nil {
+	effects.Tabs = slices.DeleteFunc(effects.Tabs, (*Tab).Private)
+	if b.active != nil && !b.active.Private() {
 		effects.Dialog = b.active.dialog
 	}
 	return effects

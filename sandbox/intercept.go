@@ -53,7 +53,7 @@ func (b *Browser) admit(paused fetch.EventRequestPaused) bool {
 		return false
 	}
 	if tab.watch.looping(address) {
-		b.note("The page kept reloading or redirecting, and was stopped.")
+		tab.note("The page kept reloading or redirecting, and was stopped.")
 		tab.main.load.advance(idle)
 		return false
 	}
@@ -78,7 +78,7 @@ func (t *Tab) refuse(address string, cause error) {
 	t.main.load.advance(idle)
 	t.browser.report(TroubleDomain, cause.Error())
 	if t.watch == nil {
-		t.browser.note("The browser %s.", t.failure)
+		t.note("The browser %s.", t.failure)
 	}
 	if t.popUp {
 		t.browser.discard(t, errTabClosed)

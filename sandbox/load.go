@@ -68,7 +68,7 @@ func (t *Tab) onRequested(e page.EventFrameRequestedNavigation) {
 	switch {
 	case !isWeb(e.URL) && !isLocal(e.URL):
 		if frame == t.main {
-			t.browser.note("The page asked to open %s, which is not a web page.", t.browser.show(e.URL))
+			t.note("The page asked to open %s, which is not a web page.", t.browser.show(e.URL))
 		}
 	case e.Disposition == page.ClientNavigationDispositionCurrentTab:
 		frame.load.advance(requested)

@@ -157,7 +157,7 @@ func (t *Tab) onResponse(r *request, e networkEvent) {
 	switch {
 	case r.kind == network.ResourceTypeDocument && r.frame == t.main.id:
 		if r.status >= http.StatusBadRequest {
-			t.browser.note("The server answered %s for %s %s.", outcome, r.method, t.browser.show(r.url))
+			t.note("The server answered %s for %s %s.", outcome, r.method, t.browser.show(r.url))
 		}
 	case r.status >= http.StatusBadRequest:
 		t.noteRequest(r, outcome, true)
@@ -189,7 +189,7 @@ func (t *Tab) noteRequest(r *request, outcome string, failed bool) {
 	if !failed && outcome != "" {
 		room /= 2
 	}
-	if r.watch == nil || r.watch != t.watch && r.method == http.MethodGet || len(news.Requests) >= room {
+	if t.Private() || r.watch == nil || r.watch != t.watch && r.method == http.MethodGet || len(news.Requests) >= room {
 		return
 	}
 	address := r.url

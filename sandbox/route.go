@@ -35,7 +35,7 @@ func (b *Browser) routed(paused fetch.EventRequestPaused) bool {
 	}
 	var page string // stays empty for a worker, and for a tab's own document, which belongs to no other
 	switch tab := b.tabWith(paused.FrameID); {
-	case tab == nil && b.Attached():
+	case tab == nil && b.Attached(), tab != nil && tab.Private():
 		return false
 	case tab != nil && (paused.FrameID != tab.main.id || paused.ResourceType != network.ResourceTypeDocument):
 		page = tab.main.url

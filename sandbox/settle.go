@@ -189,7 +189,7 @@ func (w *watch) finish(b *Browser) Effects {
 		}
 	}
 	for _, download := range b.downloads {
-		if !download.ended && download.began.After(w.began) {
+		if !download.ended && !download.private && download.began.After(w.began) {
 			b.note("%q is still downloading; it will be reported when it ends.", download.Name)
 		}
 	}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto"
@@ -29,6 +30,7 @@ type Tab struct {
 	main    *Frame
 	opener  *Tab
 	tied    bool // its scripts and its opener's can reach each other
+	private atomic.Bool
 	life    context.Context
 	end     context.CancelCauseFunc
 

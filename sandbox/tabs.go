@@ -117,7 +117,7 @@ func (b *Browser) onTarget(event devtools.Event) {
 		for _, tab := range b.tabs {
 			if tab.session.ID() == detached.SessionID {
 				b.remove(tab, errTabClosed)
-				b.note("Tab %d closed itself.%s", tab.number, b.nowActive())
+				tab.note("Tab %d closed itself.%s", tab.number, b.nowActive())
 				break
 			}
 		}
@@ -138,6 +138,7 @@ func (b *Browser) adopt(attached target.EventAttachedToTarget) {
 	b.tabsMade++
 	tab := newTab(b, info.TargetID, session, b.tabsMade)
 	tab.opener, tab.tied, tab.starting = opener, opener != nil && info.CanAccessOpener, asked || b.tabsMade == 1 || b.joining
+	tab.SetPrivate(b.startsPrivate(opener, asked))
 	b.tabs = append(b.tabs, tab)
 	if len(b.tabs) > MaxTabs && !asked {
 		// It is let run, since its opener may be waiting for that; it is refused every page meanwhile.

@@ -210,7 +210,7 @@ func (w *watch) noteUnfinished(t *Tab) {
 		return
 	}
 	if t.main.load.phase == parsing && t.main.load.since.After(w.began) {
-		t.browser.note("The page is still loading.")
+		t.note("The page is still loading.")
 	}
 	for _, r := range t.requests.open {
 		if r.watch == w && r.status == 0 && r.kind != network.ResourceTypeDocument {

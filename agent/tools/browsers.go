@@ -21,7 +21,9 @@ type holding struct {
 	name   string
 	// own marks the one that the Session opens by itself, and untrusted one that gets no secrets.
 	own, untrusted bool
-	collecting     []string
+	// borrowed marks one that is another's, and so is never closed here.
+	borrowed   bool
+	collecting []string
 }
 
 func (h *holding) String() string {
@@ -60,18 +62,26 @@ func (s *Session) holding(browser *sandbox.Browser) *holding {
 	return nil
 }
 
-// adopt makes a browser the current one. It needs s.opening.
+// adopt makes a browser the current one, unless it is borrowed. It needs s.opening.
 // If the Session's own browser dies, the Session ends. A further one is dropped, and the next call is told.
 func (s *Session) adopt(ctx context.Context, held *holding) error {
 	if err := s.collect(ctx, held); err != nil {
-		return errors.Join(err, held.browser.Close(context.WithoutCancel(ctx)))
+		return errors.Join(err, held.release(context.WithoutCancel(ctx)))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opened++
-	held.number, s.held = s.opened, append(s.held, held)
+	place := len(s.held)
+	if held.borrowed {
+		place = 0
+	}
+	held.number, s.held = s.opened, slices.Insert(s.held, place, held)
 	go func() {
-		<-held.browser.Done()
+		select {
+		case <-held.browser.Done():
+		case <-s.life.Done():
+			return
+		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		switch {
@@ -113,18 +123,22 @@ func (s *Session) forget(browser *sandbox.Browser) {
 	maps.DeleteFunc(s.state, func(key stateKey, _ any) bool { return key.browser == browser })
 }
 
-// CloseBrowsers closes some of the Session's browsers, and lets go of attached ones.
+// CloseBrowsers closes some of the Session's browsers, and lets go of attached and borrowed ones.
 // A later call opens a new one if it needs to.
 func (s *Session) CloseBrowsers(ctx context.Context, browsers ...*sandbox.Browser) error {
 	var errs []error
 	for _, browser := range browsers {
-		if held, closing := s.holding(browser), s.Config().Closing; held != nil && held.own && closing != nil {
+		held := s.holding(browser)
+		if held == nil {
+			continue
+		}
+		if closing := s.Config().Closing; held.own && closing != nil {
 			closing(ctx, browser)
 		}
 		s.mu.Lock()
 		s.forget(browser)
 		s.mu.Unlock()
-		errs = append(errs, browser.Close(ctx))
+		errs = append(errs, held.release(ctx))
 	}
 	return errors.Join(errs...)
 }

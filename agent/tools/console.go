@@ -155,7 +155,7 @@ func (s *Session) record(log *journal[logged], target sandbox.Target, m logged, 
 	m.tab, m.text, m.place = target.Tab.Number(), s.clip(m.text, longestEntry), s.clip(m.place, longestListed)
 	log.Lock()
 	defer log.Unlock()
-	log.add(m, len(m.text)+len(m.stack))
+	log.add(target.Tab, m, len(m.text)+len(m.stack))
 }
 
 // sourcePlace counts lines and columns from 1, as editors do.

@@ -70,7 +70,11 @@ func (s *Session) call(ctx context.Context, selected Selection, name string, arg
 		attribute.String("gen_ai.operation.name", "execute_tool"), attribute.String("gen_ai.tool.name", tool.Name)))
 	defer span.End()
 	before := s.place(ctx)
+	wasOff := s.off(before.tab)
 	result, err := c.run(ctx)
+	if s.off(before.tab) && !wasOff { // it was switched off meanwhile
+		result, err = Result{}, errTabOff
+	}
 	if err != nil {
 		span.SetStatus(codes.Error, CodeFailed)
 	}
@@ -91,6 +95,9 @@ func (c *Call) begin(ctx context.Context) error {
 		return err
 	}
 	if err := c.turnTo(ctx, refs); err != nil {
+		return err
+	}
+	if err := c.keepOut(); err != nil {
 		return err
 	}
 	c.Secrets = c.Config().Secrets

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"porthole/internal/text"
+	"porthole/sandbox"
 )
 
 // What a page can make one journal hold. Older entries give way.
@@ -18,7 +19,7 @@ const (
 )
 
 // A journal holds the latest things of one kind that a browser's pages did, each under a number that is not used again.
-// Its lock also guards what the entries point to.
+// It takes nothing from a private tab, and shows nothing of one. Its lock also guards what the entries point to.
 type journal[T any] struct {
 	sync.Mutex
 	entries []entry[T]
@@ -29,13 +30,17 @@ type journal[T any] struct {
 
 type entry[T any] struct {
 	id, bytes int
+	tab       *sandbox.Tab
 	value     T
 }
 
 // add needs the lock.
-func (j *journal[T]) add(value T, bytes int) {
+func (j *journal[T]) add(tab *sandbox.Tab, value T, bytes int) {
+	if tab.Private() {
+		return
+	}
 	j.last++
-	j.entries, j.bytes = append(j.entries, entry[T]{j.last, bytes, value}), j.bytes+bytes
+	j.entries, j.bytes = append(j.entries, entry[T]{j.last, bytes, tab, value}), j.bytes+bytes
 	for len(j.entries) > maxEntries || j.bytes > maxJournalBytes {
 		j.bytes -= j.entries[0].bytes
 		j.entries[0] = entry[T]{}
@@ -81,7 +86,7 @@ func (j *journal[T]) list(r reading[T], paging Paging) Result {
 	var size, oldest, older int
 	for _, e := range slices.Backward(j.entries) {
 		switch {
-		case paging.Before > 0 && e.id >= paging.Before || !r.matches(e.value):
+		case e.tab.Private(), paging.Before > 0 && e.id >= paging.Before || !r.matches(e.value):
 		case len(lines) >= paging.Limit || size > partSize:
 			older++
 		default:
@@ -117,7 +122,7 @@ func (j *journal[T]) find(r reading[T], id int) (entry[T], error) {
 	j.Lock()
 	defer j.Unlock()
 	for _, e := range slices.Backward(j.entries) {
-		if e.id == id || id == 0 && r.matches(e.value) {
+		if !e.tab.Private() && (e.id == id || id == 0 && r.matches(e.value)) {
 			return e, nil
 		}
 	}

@@ -71,7 +71,7 @@ func collectSockets(s *Session, browser *sandbox.Browser) sandbox.SetUp {
 			log.Lock()
 			defer log.Unlock()
 			data = s.clip(data, longestEntry)
-			log.add(socketEvent{target.Tab.Number(), open[id], what, data}, len(data))
+			log.add(target.Tab, socketEvent{target.Tab.Number(), open[id], what, data}, len(data))
 		}
 		target.Session.Listen(func(event devtools.Event) {
 			if e, ok := devtools.As(event, network.WebSocketCreated); ok {
@@ -142,7 +142,7 @@ func collectNotifications(s *Session, browser *sandbox.Browser) sandbox.SetUp {
 				n = notification{s.clip(n.Title, longestListed), s.clip(n.Body, longestEntry), s.clip(n.Tag, longestListed), s.line(n.Origin, longestListed)}
 				log.Lock()
 				defer log.Unlock()
-				log.add(n, len(n.Body))
+				log.add(target.Tab, n, len(n.Body))
 			}
 		})
 		devtools.Send(target.Session, runtime.AddBinding, runtime.AddBindingParams{Name: notificationBinding})

@@ -72,11 +72,11 @@ func (c *Call) turnTo(ctx context.Context, refs refArgs) error {
 	if refs.Tab == "" {
 		return nil
 	}
-	active, err := c.Tab(ctx)
+	active, err := c.front(ctx)
 	if err != nil {
 		return err
 	}
-	open := active.Browser().Tabs()
+	open := c.openTabs(active.Browser())
 	i := slices.IndexFunc(open, func(tab *sandbox.Tab) bool { return tab.Number() == refNumber(refs.Tab) })
 	switch {
 	case i < 0:

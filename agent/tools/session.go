@@ -25,6 +25,8 @@ type Config struct {
 	ExtensionsDir string
 	// Vision says that the caller sees pictures, and so may aim at points.
 	Vision bool
+	// Guest says that a person uses the same browsers, so that no tool may list, read or drive a private tab.
+	Guest bool
 
 	// Approve decides on each write, and refuses one with an error that the caller reads. It reports
 	// whether it waited for a person, after which the gate checks that the form is still the same.
@@ -115,7 +117,11 @@ func (s *Session) Tab(ctx context.Context) (*sandbox.Tab, error) {
 	if err != nil {
 		return nil, err
 	}
-	return browser.Tab(ctx)
+	tab, err := browser.Tab(ctx)
+	if s.off(tab) {
+		return nil, errTabOff
+	}
+	return tab, err
 }
 
 func (s *Session) open(ctx context.Context) (*sandbox.Browser, error) {
@@ -172,6 +178,9 @@ func (s *Session) Look(ctx context.Context, full bool) (Result, error) {
 	tab, err := browser.Tab(ctx)
 	if err != nil {
 		return Result{}, s.failure(err)
+	}
+	if s.off(tab) {
+		return Result{}, errTabOff
 	}
 	view, err := tab.View(ctx, sandbox.ViewOptions{Full: full})
 	if err != nil {

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,7 +22,7 @@ type tabsArgs struct {
 }
 
 func tabs(ctx context.Context, c *Call, a tabsArgs) (Result, error) {
-	active, err := c.Tab(ctx)
+	active, err := c.front(ctx)
 	if err != nil {
 		return Result{}, err
 	}
@@ -30,9 +31,15 @@ func tabs(ctx context.Context, c *Call, a tabsArgs) (Result, error) {
 	case "list":
 		return Result{Content: listTabs(c, active)}, nil
 	case "create":
+		if held := c.holding(browser); held != nil && held.borrowed {
+			if err := c.goHome(ctx); err != nil {
+				return Result{}, err
+			}
+			return tabs(ctx, c, a)
+		}
 		return createTab(ctx, active, a.URL)
 	}
-	open := browser.Tabs()
+	open := c.openTabs(browser)
 	i := slices.IndexFunc(open, func(tab *sandbox.Tab) bool {
 		if a.Tab == 0 && a.URL != "" {
 			return strings.Contains(tab.URL(), a.URL)
@@ -52,6 +59,15 @@ func tabs(ctx context.Context, c *Call, a tabsArgs) (Result, error) {
 		return Result{}, err
 	}
 	return Say("Closed tab %d. Tab %d is active.", open[i].Number(), active.Number()), nil
+}
+
+// front returns the active tab even if it is switched off, for a call that only goes from there to another.
+func (c *Call) front(ctx context.Context) (*sandbox.Tab, error) {
+	browser, err := c.Browser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return browser.Tab(ctx)
 }
 
 // createTab leaves no blank tab in front if the page cannot be opened.
@@ -74,12 +90,16 @@ func listTabs(c *Call, active *sandbox.Tab) string {
 	const longest = 200
 	show := func(s string) string { return text.Clip(text.Line(c.Secrets.Redact(s)), longest) }
 	var lines []string
-	for _, tab := range active.Browser().Tabs() {
-		line := fmt.Sprintf("tab %d %q %s", tab.Number(), show(tab.Title()), show(tab.URL()))
-		if tab == active {
-			line += " (active)"
+	for _, browser := range slices.Backward(c.Browsers()) {
+		for _, tab := range c.openTabs(browser) {
+			line := fmt.Sprintf("tab %d %q %s", tab.Number(), show(tab.Title()), show(tab.URL()))
+			if held := c.holding(browser); held != nil && browser != active.Browser() {
+				line += fmt.Sprintf(" (with sessionRef %d)", held.number)
+			} else if tab == active {
+				line += " (active)"
+			}
+			lines = append(lines, line)
 		}
-		lines = append(lines, line)
 	}
-	return strings.Join(lines, "\n")
+	return cmp.Or(strings.Join(lines, "\n"), "No tab is open to you.")
 }

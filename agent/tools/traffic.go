@@ -80,7 +80,7 @@ func (t *traffic) stop() (entries []entry[*exchange]) {
 // follow returns the listener for one target.
 func (t *traffic) follow(s *Session, target sandbox.Target) func(devtools.Event) {
 	return func(event devtools.Event) {
-		if !strings.HasPrefix(event.Method, "Network.") {
+		if !strings.HasPrefix(event.Method, "Network.") || target.Tab.Private() {
 			return
 		}
 		t.Lock()
@@ -130,7 +130,7 @@ func (t *traffic) begin(s *Session, target sandbox.Target, e network.EventReques
 		began: time.UnixMilli(int64(e.WallTime * 1000)), start: e.Timestamp, asked: s.headerList(e.Request.Headers),
 	}
 	chain.hops = append(chain.hops, x)
-	t.add(x, len(x.url)+len(x.posted))
+	t.add(target.Tab, x, len(x.url)+len(x.posted))
 }
 
 func (t *traffic) chain(id network.RequestID) *redirectChain {

@@ -41,7 +41,7 @@ func (n names) claim(name string) bool {
 
 // choose returns a name that is safe as one part of a path or URL, and that no other file of the run has.
 func (n names) choose(wanted, kind string) string {
-	first := safeName(wanted)
+	first := SafeName(wanted)
 	switch kind {
 	case sandbox.KindRecording:
 		first = nameRecording
@@ -60,7 +60,8 @@ func (n names) choose(wanted, kind string) string {
 	}
 }
 
-func safeName(wanted string) string {
+// SafeName makes a name that a page or a model chose safe as one part of a path or URL.
+func SafeName(wanted string) string {
 	const longestStem, longestExtension = 150, 20
 	name := strings.Map(func(r rune) rune {
 		if !unicode.IsGraphic(r) || r == unicode.ReplacementChar || strings.ContainsRune(`<>:"|?*%#`, r) {
