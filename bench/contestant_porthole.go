@@ -107,10 +107,7 @@ func (s *streamed) hear(ctx context.Context) (string, error) {
 	select {
 	case s.last = <-s.model.turns:
 		heard := s.last.Heard()
-		if strings.Contains(heard, "<page") && !strings.Contains(heard, `shows="changes"`) {
-			s.seen = ""
-		}
-		s.seen += "\n" + heard
+		s.seen = remember(s.seen, heard)
 		return heard, nil
 	case err := <-s.ended:
 		return "", fmt.Errorf("the model was not asked again: %w", err)

@@ -23,6 +23,8 @@ const (
 	mine   = "a tenant calls it, about its own things only"
 	owned  = "it names a thing, which is not there for another tenant"
 	linked = "as owned, and a signed link opens it"
+	// linkedElsewhere is for what no run has.
+	linkedElsewhere = "as linked, which the tests of its own package show"
 )
 
 // guarded says how each route is guarded, and gives a body that it takes. A new route must be added here.
@@ -55,6 +57,16 @@ var guarded = map[string]struct{ how, body string }{
 	"GET /operator/routines/{name}":    {how: owned},
 	"DELETE /operator/routines/{name}": {how: owned},
 
+	"POST /mcp":                                   {how: owned},
+	"GET /mcp":                                    {how: owned},
+	"DELETE /mcp":                                 {how: owned},
+	"GET /operator/mcp":                           {how: mine},
+	"PUT /operator/mcp":                           {mine, `{"enabled": true}`},
+	"POST /operator/mcp/grants":                   {mine, `{"host": "example.com"}`},
+	"DELETE /operator/mcp/grants/{host}":          {how: mine},
+	"POST /operator/mcp/approvals/{id}":           {owned, `{"approve": true}`},
+	"GET /operator/mcp/clients/{id}/files/{name}": {how: linkedElsewhere},
+
 	"GET /operator/secrets":           {how: mine},
 	"PUT /operator/secrets/{name}":    {mine, `{"value": "another", "domains": "example.com"}`},
 	"DELETE /operator/secrets/{name}": {how: owned},
@@ -82,7 +94,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		row := guarded[route]
 		method, path, _ := strings.Cut(strings.NewReplacer("assets/{name}", "assets/style.css", "{id}", id, "{name}", name).Replace(route), " ")
 		try := func(query string, headers ...string) reply {
-			return send(t, method, service.URL+path+query, row.body, append(headers, "Last-Event-ID", id+":1")...)
+			return send(t, method, service.URL+path+query, row.body, append(headers, "Last-Event-ID", id+":1", "Mcp-Session-Id", id)...)
 		}
 		if row.how == public {
 			assert.Equal(t, http.StatusOK, try("").status, route)
@@ -103,6 +115,9 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 			assert.Equal(t, http.StatusNotFound, other.status, route)
 		}
 
+		if row.how == linkedElsewhere {
+			continue
+		}
 		later := time.Now().Add(time.Hour)
 		link := operator.Link(key, "ann", path, later)
 		if row.how != linked {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+
+	"porthole/operator/runs"
 )
 
 func init() {
@@ -29,12 +31,16 @@ var harmless = map[string]string{
 	"video/mp4": ".mp4", "video/webm": ".webm", "application/json": ".json", "text/plain": ".txt",
 }
 
-// artifact serves a file whose name, type and bytes may all be a stranger's page's.
 func (s *Server) artifact(c *call) error {
 	file, err := s.runs.Artifact(c.ctx(), c.tenant, c.param("id"), c.param("name"))
-	if err != nil {
-		return err
+	if err == nil {
+		c.sendFile(file)
 	}
+	return err
+}
+
+// sendFile serves a file whose name, type and bytes may all be a stranger's page's.
+func (c *call) sendFile(file runs.File) {
 	contentType, name := file.ContentType, file.Name
 	kind, _, err := mime.ParseMediaType(contentType)
 	if err != nil || strings.Contains(kind, "script") {
@@ -55,5 +61,4 @@ func (s *Server) artifact(c *call) error {
 	header.Set(echo.HeaderCacheControl, "private, no-cache")
 	header.Set("ETag", strconv.Quote(file.SHA256))
 	http.ServeContent(c.Response(), c.Request(), "", time.Time{}, file.Body)
-	return nil
 }

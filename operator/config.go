@@ -38,6 +38,12 @@ type Config struct {
 	AllowTools    []string `group:"Access" placeholder:"TOOL" help:"Tools that reach outside the sandbox, which requests may then select."`
 	ExtensionsDir string   `group:"Access" type:"path" placeholder:"DIR" help:"Folder of unpacked extensions that extension-launch may load."`
 
+	MCP         bool          `group:"MCP" name:"mcp" default:"true" help:"Serve MCP at /mcp. --mcp=false does not."`
+	MCPTools    []string      `group:"MCP" name:"mcp-tools" placeholder:"TOOL" help:"Tools to offer MCP clients besides the usual ones, or all."`
+	MCPEvaluate bool          `group:"MCP" name:"mcp-evaluate" help:"Offer MCP clients browser-evaluate, which runs their scripts in pages."`
+	MCPIdle     loose.Seconds `group:"MCP" name:"mcp-idle" default:"30m" help:"How long an MCP client's browser stays open with no call."`
+	AllowWrites []string      `group:"MCP" placeholder:"HOST" help:"Hosts, with their subdomains, where MCP clients may write without asking, besides loopback. * is any."`
+
 	MaxRuns         *int          `group:"Runs" placeholder:"N" help:"Browsers at once on this node; 0 serves the API only. By default from cores and memory."`
 	MaxQueue        int           `group:"Runs" default:"1000" help:"Runs that may wait, for each tenant."`
 	DisconnectGrace loose.Seconds `group:"Runs" default:"30s" help:"How long a run started by a stream goes on with no reader, unless it is detached."`
@@ -90,6 +96,7 @@ func (c *Config) check() error {
 	need(c.MaxQueue > 0, "--max-queue must be at least 1")
 	need(c.ContextWindow >= 0, "--context-window cannot be negative")
 	need(c.DisconnectGrace > 0, "--disconnect-grace must be more than 0")
+	need(c.MCPIdle > 0, "--mcp-idle must be more than 0")
 	need(c.Retention > 0, "--retention must be more than 0")
 	need(c.PriceToolCall >= 0 && c.PriceResult >= 0, "a price cannot be negative")
 	need(c.Replicas == 1 || c.Replicas > 1 && c.NATSURL != "", "--replicas is 1, or more with --nats-url")

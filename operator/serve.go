@@ -47,6 +47,9 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 
 	awaited := s.waiting.Load() > 0
 	within(drainTime, s.runs.Drain)
+	if s.mcp != nil {
+		s.mcp.Close()
+	}
 	if awaited && !s.config.OneRun {
 		<-time.After(lingerTime)
 	}

@@ -20,6 +20,7 @@ import (
 
 	"porthole/agent"
 	"porthole/agent/model"
+	"porthole/operator/mcp"
 	"porthole/operator/runs"
 	"porthole/operator/store"
 	"porthole/operator/webhook"
@@ -47,6 +48,7 @@ type Server struct {
 	pool     *sandbox.Pool
 	runs     *runs.Service
 	webhooks *webhook.Sender
+	mcp      *mcp.Service // nil if it is not served
 
 	waiting atomic.Int32 // calls that are waiting on a run
 	closers []func()     // called last to first
@@ -57,6 +59,7 @@ type parts struct {
 	address *net.TCPAddr
 	guard   *guard.Guard
 	models  *model.Catalog
+	mcp     mcp.Config
 }
 
 // Open checks the configuration, listens, and opens the store. A wrong value is a *ConfigError. Runs that were waiting
@@ -89,6 +92,9 @@ func (s *Server) configure() (p parts, err error) {
 		return p, err
 	}
 	if p.guard, err = guard.New(config.AllowNetwork, "--allow-network"); err != nil {
+		return p, err
+	}
+	if p.mcp, err = config.mcpConfig(); err != nil {
 		return p, err
 	}
 	webhookGuard, err := guard.New(config.AllowWebhook, "--allow-webhook")
@@ -147,6 +153,9 @@ func (s *Server) open(ctx context.Context, p parts) (err error) {
 		Prices:    agent.Prices{ToolCall: config.PriceToolCall, Result: config.PriceResult},
 		SearchURL: config.SearchURL, AllowTools: config.AllowTools, ExtensionsDir: config.ExtensionsDir, Deliver: s.deliver,
 	})
+	if err == nil && config.MCP {
+		s.openMCP(p.mcp, maxRuns)
+	}
 	return err
 }
 

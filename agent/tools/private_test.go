@@ -13,7 +13,7 @@ import (
 
 func asGuest(config *tools.Config) { config.Guest = true }
 
-var privatePages = map[string]string{
+var privatePages = sandboxtest.Pages{
 	"/open": `<title>Open</title><script>console.log("from the open tab")</script><h1>Catalogue</h1>`,
 	"/bank": `<title>Bank</title><script>console.log("bank log"); alert("bank alert"); fetch("/bank-call"); reportError(new Error("bank error"))</script>
 		<h1>Bank balance</h1><a href="/bank" target="_blank">More</a>`,

@@ -28,10 +28,11 @@ var version string
 
 // commandLine is the whole grammar. Each command is a file, with a Run method.
 type commandLine struct {
-	Serve      serveCommand      `cmd:"" help:"Start the service: API and dashboard on one port."`
+	Serve      serveCommand      `cmd:"" help:"Start the service: API, dashboard and MCP on one port."`
 	Run        runCommand        `cmd:"" help:"Do one task, with live steps on stderr and the answer on stdout."`
 	Watch      watchCommand      `cmd:"" help:"Follow or replay a run."`
 	Demo       demoCommand       `cmd:"" help:"Watch a real browser buy something from a bundled shop. Needs no key and no network."`
+	MCP        mcpCommand        `cmd:"" name:"mcp" help:"Serve the browser tools to an MCP client over stdin and stdout."`
 	Doctor     doctorCommand     `cmd:"" help:"Check the browser, its sandbox, fonts, the data folder and keys, and say how to mend each."`
 	Completion completionCommand `cmd:"" help:"Print the line that makes a shell complete commands and flags."`
 

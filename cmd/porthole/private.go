@@ -16,6 +16,7 @@ import (
 // privateService is the service inside a command that does one job. Several can run at once.
 type privateService struct {
 	*client.Client
+	server *operator.Server
 	// stop drains the service and removes what it made.
 	stop func() error
 }
@@ -41,8 +42,14 @@ func keepPrivate(call *kong.Context, config *operator.Config) {
 	}
 }
 
-// openPrivate starts a service, on a temporary data folder unless config names one.
+// openPrivate is startPrivate for a command that ends with one run.
 func openPrivate(ctx context.Context, config operator.Config, log zerolog.Logger) (*privateService, error) {
+	config.OneRun = true
+	return startPrivate(ctx, config, log)
+}
+
+// startPrivate starts a service, on a temporary data folder unless config names one.
+func startPrivate(ctx context.Context, config operator.Config, log zerolog.Logger) (*privateService, error) {
 	removeData := func() error { return nil }
 	if config.DataDir == "" {
 		dir, err := os.MkdirTemp("", "porthole-data")
@@ -54,7 +61,6 @@ func openPrivate(ctx context.Context, config operator.Config, log zerolog.Logger
 	if len(config.Token) == 0 {
 		config.Token = []string{rand.Text()} // or any user of this machine could spend the keys
 	}
-	config.OneRun = true
 	server, err := operator.Open(ctx, config, log)
 	if err != nil {
 		return nil, errors.Join(err, removeData())
@@ -64,7 +70,7 @@ func openPrivate(ctx context.Context, config operator.Config, log zerolog.Logger
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(serving) }()
 	token, _ := server.Token()
-	return &privateService{client.New(server.URL(), token), func() error {
+	return &privateService{client.New(server.URL(), token), server, func() error {
 		drain()
 		return errors.Join(<-served, removeData())
 	}}, nil
