@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"regexp"
-	"strings"
 
 	"porthole/agent/model/modeltest"
 	"porthole/stream"
