@@ -53,10 +53,10 @@ func (c *mcpCommand) Run(ctx context.Context, call *kong.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, service.stop()) }()
 
-	address := service.server.URL() + "/"
+	signIn := ""
 	if token, _ := service.server.Token(); len(c.Token) == 0 { // one that was given is never printed
-		address += "#token=" + token
+		signIn = " (sign in with the token " + token + ")"
 	}
-	fmt.Fprintln(os.Stderr, "Porthole's dashboard, to watch and approve, is at", address)
+	fmt.Fprintln(os.Stderr, "Porthole's dashboard, to watch and approve, is at", service.server.URL()+signIn)
 	return service.server.ServeMCP(asked, &sdk.StdioTransport{})
 }

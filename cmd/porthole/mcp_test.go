@@ -20,7 +20,7 @@ func TestMCPOverStdio(t *testing.T) {
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<title>Shop</title><button onclick="this.after('Ordered')">Order</button>`})
 	command := u.command("mcp", "--allow-network", "localhost", "--mcp-evaluate")
 	c := mcptest.Connect(t, mcptest.Options{Command: command.Args, Env: command.Env, Elicits: true})
-	dashboard := regexp.MustCompile(`(http://127.0.0.1:\d+)/#token=(\w+)`).FindStringSubmatch(c.Next("stderr"))
+	dashboard := regexp.MustCompile(`(http://127.0.0.1:\d+) .*token (\w+)`).FindStringSubmatch(c.Next("stderr"))
 	require.NotNil(t, dashboard)
 
 	assert.Contains(t, c.Do("browser-navigate", mcptest.Args{"url": site.Other}), `button "Order"`)
