@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/io"
 	"github.com/chromedp/cdproto/page"
 
+	"porthole/sandbox/devtools"
 	"porthole/sandbox/video"
 )
 
@@ -215,15 +216,20 @@ func (r *recorder) cut() error {
 	return err
 }
 
-func (r *recorder) fetch(tab *Tab, handle io.StreamHandle) (clip []byte, err error) {
+func (r *recorder) fetch(tab *Tab, handle io.StreamHandle) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(r.browser.life, recorderTimeout)
 	defer cancel()
-	defer tab.session.Send(io.CommandClose, io.CloseParams{Handle: handle})
-	if _, err := cdp.Call(ctx, tab.session, page.StopScreenRecording, cdp.Empty{}); err != nil {
+	return endClip(ctx, tab.session, handle)
+}
+
+// endClip stops a session's recording and reads it.
+func endClip(ctx context.Context, session *devtools.Session, handle io.StreamHandle) (clip []byte, err error) {
+	defer session.Send(io.CommandClose, io.CloseParams{Handle: handle})
+	if _, err := cdp.Call(ctx, session, page.StopScreenRecording, cdp.Empty{}); err != nil {
 		return nil, err
 	}
 	for {
-		read, err := cdp.Call(ctx, tab.session, io.Read, io.ReadParams{Handle: handle})
+		read, err := cdp.Call(ctx, session, io.Read, io.ReadParams{Handle: handle})
 		if clip = append(clip, read.Data...); err != nil || read.EOF {
 			return clip, err
 		}

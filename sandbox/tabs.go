@@ -126,7 +126,7 @@ func (b *Browser) onTarget(event devtools.Event) {
 
 // adopt sets up a new tab, which stays paused until then, and makes it the active one.
 func (b *Browser) adopt(attached target.EventAttachedToTarget) {
-	if b.leavesAlone(attached) {
+	if b.tabByID(attached.TargetInfo.TargetID) != nil || b.leavesAlone(attached) { // the first is a Film's own session
 		return
 	}
 	info, session := attached.TargetInfo, b.session.Child(attached.SessionID)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 )
 
@@ -44,6 +45,15 @@ func component(ctx context.Context, c *Call, a componentArgs) (Result, error) {
 		return Result{}, fmt.Errorf("%s has no component: it was given straight to React's root", c.Element)
 	}
 	sources := sourceFinder{call: c, frame: c.Element.Frame, modules: map[string]*module{}}
+	var users []string
+	for i, user := range found.Chain[1:] {
+		line := user.Name
+		if place, err := sources.original(ctx, user.codePlace); err == nil {
+			found.Chain[1+i].Name = writtenName(user.Name, place.code)
+			line = found.Chain[1+i].Name + " " + place.String()
+		}
+		users = append(users, "  "+c.line(line, longestListed))
+	}
 	element, owner := found.Chain[0], found.Chain[1]
 	lines := []string{c.Element.String(), "component: " + c.line(owner.Name, longestListed), "props: " + c.line(owner.Props, longestProps)}
 	result := Result{}
@@ -62,15 +72,18 @@ func component(ctx context.Context, c *Call, a componentArgs) (Result, error) {
 		}
 	}
 	lines = append(lines, "components, innermost first, and where each is used:")
-	for _, user := range found.Chain[1:] {
-		line := "  " + user.Name
-		if place, err := sources.original(ctx, user.codePlace); err == nil {
-			line += " " + place.String()
-		}
-		lines = append(lines, "  "+c.line(line, longestListed))
-	}
-	result.Content = strings.Join(lines, "\n")
+	result.Content = strings.Join(append(lines, users...), "\n")
 	return result, nil
+}
+
+// writtenName drops the number that a compiler gives the inner name of `const Row = memo(function Row…)`, if the line
+// that uses the component has it without.
+func writtenName(name, use string) string {
+	bare := strings.TrimRight(name, "0123456789")
+	if regexp.MustCompile("<" + regexp.QuoteMeta(bare) + `\b`).MatchString(use) {
+		return bare
+	}
+	return name
 }
 
 // link returns the address that opens the place in an editor, if its file has a whole path.
