@@ -32,9 +32,7 @@ func (t *Tab) Input(ctx context.Context, said string, held bool, events ...RawIn
 		case "up":
 			steps, held = append(steps, []command{e.Gesture.up(e.At, 1)}), false
 		case "wheel":
-			steps = append(steps, []command{moveTo(e.At, held), {input.CommandDispatchMouseEvent, map[string]any{ // the typed form leaves out a 0
-				"type": input.DispatchMouseEventTypeMouseWheel, "x": e.At.X, "y": e.At.Y, "deltaX": e.Delta.X, "deltaY": e.Delta.Y,
-			}}})
+			steps = append(steps, []command{moveTo(e.At, held), wheelTurn(e.At, e.Delta)})
 		case "keydown", "keyup":
 			whole, err := chord(e.Key)
 			if err != nil {

@@ -139,15 +139,23 @@ func (t *Tab) wheel(ctx context.Context, spot *Spot, m move) (err error) {
 	if err != nil {
 		return err
 	}
-	// The command's own type would leave out the distance that is zero, and Chromium wants both.
-	params := map[string]any{"type": input.DispatchMouseEventTypeMouseWheel, "x": at.X, "y": at.Y, "deltaX": 0, "deltaY": 0}
-	params["delta"+strings.ToUpper(m.Axis)] = max(min(m.Pixels+m.Screens*wheelScreen, maxWheel), -maxWheel)
+	delta := Point{Y: max(min(m.Pixels+m.Screens*wheelScreen, maxWheel), -maxWheel)}
+	if m.Axis == "x" {
+		delta = Point{X: delta.Y}
+	}
 	// Chromium learns where a page listens for the wheel when it draws it, and tells the page in the frame after.
 	if err := t.main.painted(ctx); err != nil {
 		return err
 	}
-	if err := t.main.input(ctx, moveTo(at, false), command{input.CommandDispatchMouseEvent, params}); err != nil {
+	if err := t.main.input(ctx, moveTo(at, false), wheelTurn(at, delta)); err != nil {
 		return err
 	}
 	return t.main.painted(ctx)
+}
+
+func wheelTurn(at, delta Point) command {
+	// The command's own type would leave out the distance that is zero, and Chromium wants both.
+	return command{input.CommandDispatchMouseEvent, map[string]any{
+		"type": input.DispatchMouseEventTypeMouseWheel, "x": at.X, "y": at.Y, "deltaX": delta.X, "deltaY": delta.Y,
+	}}
 }

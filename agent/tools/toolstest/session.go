@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -41,7 +43,22 @@ func (s *Session) Try(tool string, args Args) (tools.Result, error) {
 	s.t.Helper()
 	arguments, err := json.Marshal(args)
 	require.NoError(s.t, err)
-	return s.Call(s.t.Context(), tool, arguments)
+	result, err := s.Call(s.t.Context(), tool, arguments)
+	if err == nil {
+		worked.Store(tool, true)
+	}
+	return result, err
+}
+
+// worked holds the name of each tool that a test of this process has called with success.
+var worked sync.Map
+
+// Untried names the tools of the catalogue that no test of this process has yet seen work.
+func Untried() []string {
+	return slices.DeleteFunc(tools.Selection(tools.All()).Names(), func(name string) bool {
+		_, ok := worked.Load(name)
+		return ok
+	})
 }
 
 // Do makes a call that must succeed, and returns its result as a model reads it.

@@ -22,6 +22,7 @@ const unlikely = new Set();
  * @param {DOMRect} [box]
  */
 export function suspect(element, box) {
+  if (element.localName === "porthole-overlay") return; // a tool's drawing, which is no part of the page
   const custom = element.localName.includes("-");
   if (!custom && !HOST_TAGS.has(element.localName)) return;
   // Room taken up by nothing may be filled at any time, so it is asked about again and again.
