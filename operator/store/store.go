@@ -163,6 +163,9 @@ func (s *Store) Ready() error {
 	if s.Room() == Full {
 		return fmt.Errorf("%w: its disk is nearly full; free some space, delete runs or shorten --retention", ErrUnavailable)
 	}
+	if s.Embedded() && s.embedded.broken.Load() {
+		return fmt.Errorf("%w: a write to its disk failed; the log says why", ErrUnavailable)
+	}
 	return nil
 }
 
