@@ -26,8 +26,8 @@ import (
 
 // A process is a server that can be started again and again with the same arguments.
 type process struct {
-	t    *testing.T
-	args []string
+	t         *testing.T
+	args, env []string
 	// home is its working, home and temporary folder, and health an address that answers 200 when it is ready.
 	home, health string
 	log          *os.File
@@ -65,7 +65,7 @@ func newProcess(t *testing.T, health string, args ...string) *process {
 func (p *process) launch() {
 	command, exited := exec.Command(p.args[0], p.args[1:]...), make(chan error, 1)
 	command.Dir, command.Stdout, command.Stderr = p.home, p.log, p.log
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "TMPDIR=" + p.home}
+	command.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "TMPDIR=" + p.home}, p.env...)
 	require.NoError(p.t, command.Start())
 	p.command, p.exited = command, exited
 	go func() {
@@ -142,7 +142,9 @@ func newNode(t *testing.T, s *site, flags ...string) *node {
 		porthole, "serve", "--listen", address, "--data-dir", "data", "--no-sandbox", "--max-runs", "1",
 		"--model", modeltest.Name, "--base-url", s.URL + "/model", "--allow-network", reachable, "--allow-webhook", reachable,
 	}, flags...)
-	return &node{newProcess(t, "http://"+address+"/readyz", args...), client.New(address, "")}
+	n := &node{newProcess(t, "http://"+address+"/readyz", args...), client.New(address, "")}
+	n.env = s.env
+	return n
 }
 
 // revive starts a killed node, and checks that none of the old one's browsers, or their folders, outlives that.

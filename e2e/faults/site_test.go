@@ -27,6 +27,8 @@ type site struct {
 	*http.ServeMux
 	t    *testing.T
 	shop *demo.Shop
+	// env is added to the variables of the nodes that use the site.
+	env []string
 
 	// By buyer: what to do before the model answers a turn, and between taking an order and saying so.
 	onTurn, onOrder sync.Map
