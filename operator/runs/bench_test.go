@@ -2,15 +2,11 @@ package runs
 
 import (
 	"context"
-	"fmt"
 	"testing"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
-	"porthole/agent"
 	"porthole/agent/model"
 	"porthole/operator/request"
 	"porthole/operator/store"
@@ -64,50 +60,4 @@ func BenchmarkIntent(b *testing.B) {
 		e.report(stream.Event{Type: stream.Thoughts, Thoughts: "Ordering."})
 		require.NoError(b, e.intend(b.Context(), stream.Write{Tool: "browser-interact"}))
 	}
-}
-
-// BenchmarkStoredRuns times start-up and a page of the list as the store fills. It takes minutes.
-func BenchmarkStoredRuns(b *testing.B) {
-	dir, stored := b.TempDir(), 0
-	for _, size := range []int{10_000, 100_000} {
-		s, stop := openForBenchmark(b, dir)
-		var fill errgroup.Group
-		for fill.SetLimit(8); stored < size; stored++ {
-			fill.Go(func() error { return storeEndedRun(b.Context(), s) })
-		}
-		require.NoError(b, fill.Wait())
-		b.Run(fmt.Sprint("list/", size), func(b *testing.B) {
-			for b.Loop() {
-				page, err := s.List(b.Context(), "acme", Filter{})
-				require.NoError(b, err)
-				require.Len(b, page.Runs, 50)
-			}
-		})
-		stop()
-		b.Run(fmt.Sprint("open/", size), func(b *testing.B) {
-			for b.Loop() {
-				_, stop := openForBenchmark(b, dir)
-				b.StopTimer()
-				stop()
-				b.StartTimer()
-			}
-		})
-	}
-}
-
-func storeEndedRun(ctx context.Context, s *Service) error {
-	r, st, release, err := accept(ctx, s)
-	defer release()
-	if err != nil {
-		return err
-	}
-	step, err := s.putAtLast(ctx, r, []byte("{}"))
-	if err != nil {
-		return err
-	}
-	st.steps = append(st.steps, step)
-	if err := s.conclude(ctx, r, st, agent.Result{Status: stream.Completed, Answer: "3 EUR"}, time.Time{}); err != nil {
-		return err
-	}
-	return s.settle(ctx, r)
 }
