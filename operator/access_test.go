@@ -53,6 +53,10 @@ var guarded = map[string]struct{ how, body string }{
 	"GET /operator/runs/{id}/artifacts/{name}":  {how: linked},
 	"HEAD /operator/runs/{id}/artifacts/{name}": {how: linked},
 
+	"GET /metrics":                     {how: mine}, // its figures name no run
+	"GET /operator/profiles":           {how: mine},
+	"DELETE /operator/profiles/{name}": {how: owned},
+
 	"GET /operator/routines":           {how: mine},
 	"GET /operator/routines/{name}":    {how: owned},
 	"DELETE /operator/routines/{name}": {how: owned},
@@ -84,9 +88,9 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 
 	service := serve(t, answers, func(c *operator.Config) { c.Token, c.SecretKey = []string{"ann:ann-token", "bob:bob-token"}, secretKey })
 	ann, bob := []string{"Authorization", "bearer ann-token"}, []string{"Authorization", "Bearer bob-token"}
-	// Ann has a run, and a file, a routine and a secret of one name.
+	// Ann has a run, and a file, a routine, a profile and a secret of one name.
 	const name = "OUTPUT"
-	id := send(t, "POST", service.URL+"/operator/runs?wait=100", `{"task": "Think", "routine": "`+name+`"}`, ann...).run(http.StatusOK).RunID
+	id := send(t, "POST", service.URL+"/operator/runs?wait=100", `{"task": "Think", "routine": "`+name+`", "profile": "`+name+`"}`, ann...).run(http.StatusOK).RunID
 	require.Equal(t, http.StatusNoContent, send(t, "PUT", service.URL+"/operator/secrets/"+name, `{"value": "hunter22", "domains": "example.com"}`, ann...).status)
 
 	// In this order, each of Bob's lists is read before he adds to it.
@@ -138,7 +142,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		}
 	}
 
-	for _, list := range []string{"runs", "routines", "secrets"} {
+	for _, list := range []string{"runs", "routines", "profiles", "secrets"} {
 		assert.Contains(t, send(t, "GET", service.URL+"/operator/"+list, "", ann...).body, name, "Ann still has her "+list)
 	}
 
