@@ -126,7 +126,8 @@ func (b *Browser) onTarget(event devtools.Event) {
 
 // adopt sets up a new tab, which stays paused until then, and makes it the active one.
 func (b *Browser) adopt(attached target.EventAttachedToTarget) {
-	if b.tabByID(attached.TargetInfo.TargetID) != nil || b.leavesAlone(attached) { // the first is a Film's own session
+	// A tab that is known already is being given a session by Aside, as is one that has just been discarded.
+	if id := attached.TargetInfo.TargetID; b.tabByID(id) != nil || b.closing[cdp.FrameID(id)] || b.leavesAlone(attached) {
 		return
 	}
 	info, session := attached.TargetInfo, b.session.Child(attached.SessionID)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -23,6 +24,8 @@ type Guard struct {
 	flag   string
 	rules  []rule
 	lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
+
+	admitted sync.Map // by netip.AddrPort
 }
 
 // A rule allows a name, whatever it resolves to, or a range. Port 0 is every port.
@@ -177,7 +180,7 @@ func (g *Guard) judge(target endpoint, addr netip.AddrPort) *Refusal {
 		return &Refusal{Target: target.String(), Reason: "it is one of the service's own ports"}
 	}
 	kind := classify(addr.Addr())
-	if kind == public || slices.ContainsFunc(g.rules, func(r rule) bool {
+	if _, admitted := g.admitted.Load(addr); admitted || kind == public || slices.ContainsFunc(g.rules, func(r rule) bool {
 		return (r.port == 0 || r.port == target.port) && (r.name == target.host || r.prefix.Contains(addr.Addr()))
 	}) {
 		return nil

@@ -39,8 +39,11 @@ type Vault struct {
 	entries  map[string]entry
 	withheld bool
 	text     []string // names whose placeholders are typed as they stand
-	adding   sync.Mutex
 	redactor atomic.Pointer[redactor]
+
+	adding  sync.Mutex
+	settled *redactor // the redactor, less what is being typed
+	typing  string
 }
 
 type entry struct {
@@ -59,8 +62,8 @@ func NewVault(secrets map[string]Secret, keys ...string) (*Vault, error) {
 	if len(secrets) > maxSecrets || total > maxTotalBytes {
 		return nil, fmt.Errorf("a run takes at most %d secrets, of %d KiB in all", maxSecrets, maxTotalBytes>>10)
 	}
-	v := &Vault{entries: make(map[string]entry, len(secrets))}
-	v.redactor.Store(&redactor{})
+	v := &Vault{entries: make(map[string]entry, len(secrets)), settled: &redactor{}}
+	v.redactor.Store(v.settled)
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
 		e, err := newEntry(name, secrets[name])
 		if err != nil {
@@ -123,8 +126,9 @@ func (v *Vault) hide(mark string, values ...string) {
 	v.adding.Lock()
 	defer v.adding.Unlock()
 	for _, value := range values {
-		v.redactor.Store(v.redactor.Load().with(mark, value))
+		v.settled = v.settled.with(mark, value)
 	}
+	v.redactor.Store(v.withTyping())
 }
 
 // TakeAsText makes Expand leave alone the placeholders that a caller's value holds. It comes before any other use.

@@ -5,7 +5,7 @@ func (v *Vault) Withheld() *Vault {
 	if v == nil {
 		return nil
 	}
-	withheld := &Vault{withheld: true}
-	withheld.redactor.Store(v.redactor.Load())
+	withheld := &Vault{withheld: true, settled: v.redactor.Load()}
+	withheld.redactor.Store(withheld.settled)
 	return withheld
 }

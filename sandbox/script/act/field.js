@@ -26,6 +26,14 @@ let entry;
 /** @type {WeakSet<Element>} */
 const masked = new WeakSet();
 
+/** Keeps the value of the field that has the keyboard out of every view, until a tool fills it. A person is about to type there. */
+export function concealTyping() {
+  const field = focused();
+  if (!field?.matches(":read-write")) return;
+  masked.add(field);
+  standIn(field, "[typed by a person]");
+}
+
 /** Returns the origin that owns this document, which for a blank or srcdoc frame is its maker's. */
 export function fieldOrigin() {
   return origin;

@@ -1,0 +1,24 @@
+package secret_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"porthole/sandbox/secret"
+)
+
+func TestWhatAPersonTypesIsHiddenWhole(t *testing.T) {
+	vault, err := secret.NewVault(nil)
+	require.NoError(t, err)
+	for _, key := range "keströ\bel" {
+		vault.Type(string(key))
+	}
+	vault.Add("sk-0123456789")
+	assert.Equal(t, "[redacted] kest [redacted]", vault.Redact("kestrel kest sk-0123456789"))
+
+	vault.EndTyping()
+	vault.Type("no")
+	assert.Equal(t, "[redacted] no", vault.Redact("kestrel no"))
+}
