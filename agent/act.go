@@ -26,6 +26,7 @@ type batch struct {
 	moved        bool   // another page has come up
 	byWrite      bool   // as the result of a write
 	viewed       bool   // the latest result holds the view
+	shifted      bool   // the page may no longer stand as the model saw it
 	interruption Interruption
 }
 
@@ -130,7 +131,10 @@ func (r *run) answer(ctx context.Context, b *batch, call model.Call) model.Messa
 	return model.Message{Text: traced.Result, Images: images, Failed: !traced.OK}
 }
 
-var aimsAtReference = regexp.MustCompile(`"\s*@?e\d+\s*"`)
+var (
+	aimsAtReference = regexp.MustCompile(`"\s*@?e\d+\s*"`)
+	scrolls         = regexp.MustCompile(`(?i)"\s*scroll`)
+)
 
 // reasonToSkip says why a call must not run, if it must not.
 func (r *run) reasonToSkip(ctx context.Context, b *batch, call model.Call) string {
@@ -192,7 +196,11 @@ func (r *run) call(ctx context.Context, b *batch, call model.Call, traced *Trace
 	traced.Probe = result.Probe
 	if result.Element != nil {
 		traced.Target = &Target{Line: result.Element.String()}
+		if !b.shifted {
+			traced.Target.Box = result.Box
+		}
 	}
+	b.shifted = b.shifted || b.moved || result.Box == nil || scrolls.MatchString(call.Arguments)
 	interrupted := err != nil && (r.ended() || ctx.Err() != nil)
 	if interrupted {
 		err = &tools.Error{Code: tools.CodeFailed, Message: "interrupted: " + cmp.Or(context.Cause(r.life), context.Cause(ctx)).Error()}

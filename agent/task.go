@@ -11,6 +11,7 @@ import (
 	"porthole/agent/model"
 	"porthole/agent/routine"
 	"porthole/agent/tools"
+	"porthole/sandbox"
 	"porthole/stream"
 )
 
@@ -159,4 +160,7 @@ type TracedCall struct {
 // Target is an element as it was just before a call.
 type Target struct {
 	Line string `json:"line"`
+	// Box is its place on the screenshot of the step before, which shows the page that the model saw.
+	// It is left out where an earlier call of the step may have moved or scrolled that page.
+	Box *sandbox.Box `json:"box,omitzero"`
 }

@@ -26,6 +26,7 @@ type Call struct {
 	arguments json.RawMessage
 	args      any
 	wrote     bool
+	box       *sandbox.Box
 	// approvedHost is that of the latest write that was cleared.
 	approvedHost string
 }
@@ -79,6 +80,7 @@ func (s *Session) call(ctx context.Context, selected Selection, name string, arg
 		span.SetStatus(codes.Error, CodeFailed)
 	}
 	result.Element, result.Wrote, result.Moved, result.Probe = c.Element, c.wrote, s.place(ctx) != before, probe
+	result.Box = c.box
 	return s.safe(result), s.failure(err)
 }
 
@@ -114,6 +116,9 @@ func (c *Call) run(ctx context.Context) (_ Result, err error) {
 	args := c.args
 	if c.Element, err = c.find(ctx, args); err != nil {
 		return Result{}, err
+	}
+	if c.Element != nil {
+		c.box = c.Element.OnScreen(ctx)
 	}
 	writes := c.tool.Is(Writes)
 	if args, ok := args.(writing); ok {

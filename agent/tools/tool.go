@@ -69,6 +69,8 @@ type Result struct {
 	Element *sandbox.Element
 	Wrote   bool
 	Moved   bool
+	// Box is where Element was on the screen just before the call, if all of it was there.
+	Box *sandbox.Box
 	// Probe names the experiment that the call was part of, if one was open.
 	Probe string
 }
