@@ -8,7 +8,7 @@ CHECKED = GOFLAGS="$(shell go env GOFLAGS) $(RACE)"
 # tagged lists the packages that have a test under a build tag.
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build .*$(1)' --include='*_test.go' --exclude-dir=node_modules --exclude-dir=.cache .)))
 
-.PHONY: help build demo serve test e2e n8n soak lint bench dist third-party
+.PHONY: help build demo serve test e2e n8n soak lint bench dist third-party library models
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -58,3 +58,10 @@ dist: ## Build the release archives
 
 third-party: ## Refresh the libraries that browser-audit runs in pages
 	@scripts/third-party
+
+library: ## Refresh the dashboard's copy of lit-html
+	@scripts/dashboard-library
+
+models: ## Refresh the dashboard's model names from models.dev; ARGS names a local api.json instead
+	@scripts/need node
+	node scripts/model-names.js $(or $(ARGS),https://models.dev/api.json)

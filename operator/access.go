@@ -77,6 +77,9 @@ func (s *Server) admit(c echo.Context, need access) (*call, error) {
 	scheme, secret, _ := strings.Cut(req.Header.Get(echo.HeaderAuthorization), " ")
 	tenant, known := s.tokens.tenantOf(strings.TrimSpace(secret))
 	known = known && strings.EqualFold(scheme, "bearer")
+	if scheme == "" {
+		tenant, known = s.signedIn(req)
+	}
 
 	if need == byLink && c.QueryParams().Has(linkParameter) {
 		opened, err := s.signer.open(req.URL.Path, c.QueryParam(linkParameter))

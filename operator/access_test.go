@@ -29,12 +29,14 @@ const (
 
 // guarded says how each route is guarded, and gives a body that it takes. A new route must be added here.
 var guarded = map[string]struct{ how, body string }{
-	"GET /":                   {how: public},
-	"GET /assets/{name}":      {how: public},
-	"GET /healthz":            {how: public},
-	"GET /readyz":             {how: public},
-	"GET /openapi.json":       {how: public},
-	"GET /openapi-small.json": {how: public},
+	"GET /":                        {how: public},
+	"GET /assets/{name}":           {how: public},
+	"GET /third_party/lit-html.js": {how: public},
+	"GET /operator/sign-in":        {how: public},
+	"GET /healthz":                 {how: public},
+	"GET /readyz":                  {how: public},
+	"GET /openapi.json":            {how: public},
+	"GET /openapi-small.json":      {how: public},
 
 	"GET /operator/stream":  {how: owned},
 	"POST /operator/stream": {how: owned},
@@ -70,6 +72,19 @@ var guarded = map[string]struct{ how, body string }{
 	"DELETE /operator/mcp/grants/{host}":          {how: mine},
 	"POST /operator/mcp/approvals/{id}":           {owned, `{"approve": true}`},
 	"GET /operator/mcp/clients/{id}/files/{name}": {how: linkedElsewhere},
+	"GET /operator/runs/{id}/live":                {how: linked},
+	"POST /operator/runs/{id}/input":              {owned, `{"inputs": [{"type": "reload"}]}`},
+	"GET /operator/browsers":                      {how: mine},
+	"POST /operator/browsers":                     {mine, `{}`},
+	"DELETE /operator/browsers/{id}":              {how: owned},
+	"GET /operator/browsers/{id}/live":            {how: owned},
+	"POST /operator/browsers/{id}/input":          {owned, `{"inputs": [{"type": "reload"}]}`},
+	"POST /operator/browsers/{id}/profile":        {owned, `{"profile": "x"}`},
+
+	"GET /operator/offer":     {how: mine},
+	"POST /operator/demo":     {how: mine},
+	"POST /operator/sign-in":  {how: mine},
+	"POST /operator/sign-out": {how: mine},
 
 	"GET /operator/secrets":           {how: mine},
 	"PUT /operator/secrets/{name}":    {mine, `{"value": "another", "domains": "example.com"}`},

@@ -62,10 +62,14 @@ func (s *Server) checkSource(req *http.Request, need access) error {
 	switch from := originOf(origin); {
 	case site == "same-origin", origin == "" && (site == "" || site == "none"), s.allowsOrigin(origin):
 		return nil
-	case from != "" && slices.Contains([]string{originOf("http://" + req.Host), originOf("https://" + req.Host), originOf(s.publicURL)}, from):
+	case s.isOwnOrigin(req, from):
 		return nil
 	}
 	return request.Refuse(http.StatusForbidden, "forbidden_origin", "a page of another site may call this service only if --allow-origin names it")
+}
+
+func (s *Server) isOwnOrigin(req *http.Request, origin string) bool {
+	return origin != "" && slices.Contains([]string{originOf("http://" + req.Host), originOf("https://" + req.Host), originOf(s.publicURL)}, origin)
 }
 
 func (s *Server) isOwnHost(host string) bool {

@@ -15,6 +15,7 @@ func init() {
 	register(
 		route{method: http.MethodGet, path: "/", access: byAnyone, handle: (*Server).dashboard},
 		route{method: http.MethodGet, path: "/assets/{name}", access: byAnyone, handle: (*Server).asset},
+		route{method: http.MethodGet, path: "/third_party/lit-html.js", access: byAnyone, handle: (*Server).asset},
 		route{method: http.MethodGet, path: "/operator/runs/{id}/view", access: byLink, handle: (*Server).view},
 	)
 }
@@ -31,7 +32,7 @@ func (s *Server) dashboard(c *call) error {
 	return sendEmbedded(c, "index.html")
 }
 
-func (*Server) asset(c *call) error { return sendEmbedded(c, "assets/"+c.param("name")) }
+func (*Server) asset(c *call) error { return sendEmbedded(c, c.Request().URL.Path[1:]) }
 
 func sendEmbedded(c *call, name string) error {
 	content, err := fs.ReadFile(web.Files, name)
@@ -47,10 +48,10 @@ func (s *Server) view(c *call) error {
 	if err != nil {
 		return err
 	}
-	_, events, _ := s.linksFor(c).ofRun(run.ID)
+	links, path := s.linksFor(c), runPath(run.ID)
 	header := c.Response().Header()
 	header.Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
 	header.Set(echo.HeaderContentSecurityPolicy, s.pagePolicy())
 	header.Set(echo.HeaderReferrerPolicy, "no-referrer")
-	return web.View.Execute(c.Response(), events)
+	return web.View.Execute(c.Response(), web.ViewLinks{Events: links.to(path + "/events"), Live: links.to(path + "/live")})
 }

@@ -50,6 +50,7 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	if s.mcp != nil {
 		s.mcp.Close()
 	}
+	s.stopViewing()
 	if awaited && !s.config.OneRun {
 		<-time.After(lingerTime)
 	}

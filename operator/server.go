@@ -20,6 +20,7 @@ import (
 
 	"porthole/agent"
 	"porthole/agent/model"
+	"porthole/operator/live"
 	"porthole/operator/mcp"
 	"porthole/operator/runs"
 	"porthole/operator/store"
@@ -49,6 +50,13 @@ type Server struct {
 	runs     *runs.Service
 	webhooks *webhook.Sender
 	mcp      *mcp.Service // nil if it is not served
+	screens  live.Screens
+	pane     live.Pane
+	guard    *guard.Guard
+	models   *model.Catalog
+	// viewing ends, and every live view with it, once the runs have been drained.
+	viewing     context.Context
+	stopViewing context.CancelFunc
 
 	waiting atomic.Int32 // calls that are waiting on a run
 	closers []func()     // called last to first
@@ -151,8 +159,11 @@ func (s *Server) open(ctx context.Context, p parts) (err error) {
 		Store: s.store, Pool: s.pool, Models: p.models, Log: s.log,
 		MaxRuns: maxRuns, MaxQueue: config.MaxQueue, Grace: config.DisconnectGrace.Duration(), Retention: config.Retention.Duration(),
 		Prices:    agent.Prices{ToolCall: config.PriceToolCall, Result: config.PriceResult},
-		SearchURL: config.SearchURL, AllowTools: config.AllowTools, ExtensionsDir: config.ExtensionsDir, Deliver: s.deliver,
+		SearchURL: config.SearchURL, AllowTools: config.AllowTools, ExtensionsDir: config.ExtensionsDir, Deliver: s.deliver, Visits: s.screens.Visits(),
 	})
+	s.guard, s.models = p.guard, p.models
+	s.pane = live.Pane{Pool: s.pool, Runs: s.runs, Max: maxRuns, Idle: live.IdleTime}
+	s.viewing, s.stopViewing = context.WithCancel(context.WithoutCancel(ctx))
 	if err == nil && config.MCP {
 		s.openMCP(p.mcp, maxRuns)
 	}

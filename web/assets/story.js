@@ -1,0 +1,93 @@
+// A run as its events tell it, gathered into steps.
+
+import { listen } from "./api.js";
+import { update } from "./ui.js";
+
+/** @typedef {import("./types").RunEvent} RunEvent */
+
+/**
+ * @typedef {object} Step
+ * @property {number} number 0 holds what came before the first turn
+ * @property {number} began
+ * @property {string} from the address at its beginning
+ * @property {RunEvent[]} events its thoughts, actions, addresses and errors
+ * @property {RunEvent} [end]
+ * @property {boolean} [failed]
+ */
+
+export class Story {
+  /** Every step has the place of its number. @type {Step[]} */
+  steps = [];
+  status = "running";
+  url = "";
+  usage = { prompt_tokens: 0, completion_tokens: 0, cached_prompt_tokens: 0 };
+  /** @type {RunEvent | undefined} */
+  start;
+  /** @type {RunEvent | undefined} */
+  done;
+  /** @type {import("./types").Question | undefined} */
+  question;
+  connected = true;
+  #seq = 0;
+  #ended = new AbortController();
+
+  /**
+   * Reads a run's events from their start to their end.
+   * @param {string} address
+   * @param {AbortSignal} signal
+   * @param {() => void} [drawn] runs after each drawing that an event causes
+   */
+  constructor(address, signal, drawn) {
+    /** Ends with the run, or with the screen. */
+    this.going = AbortSignal.any([signal, this.#ended.signal]);
+    let due = false;
+    const afterDrawing = () => {
+      due = false;
+      drawn?.();
+    };
+    listen(address, this.going, (event) => {
+      this.#add(event);
+      if (!due) update(afterDrawing);
+      due = true;
+    }, (connected) => {
+      this.connected = connected;
+      update();
+    });
+  }
+
+  /** @param {RunEvent} event */
+  #add(event) {
+    if (event.seq <= this.#seq) return; // the stream began again
+    this.#seq = event.seq;
+    if (event.type === "start") this.start = event;
+    else if (event.type === "status" || event.type === "done") ({ status: this.status, question: this.question } = event);
+    else this.#addToStep(event);
+    this.url = event.url ?? this.url;
+    if (event.type === "done") {
+      this.done = event;
+      this.usage = event.usage ?? this.usage;
+      this.#ended.abort();
+    }
+  }
+
+  /** @param {RunEvent} event */
+  #addToStep(event) {
+    const time = Date.parse(event.time);
+    while (this.steps.length <= event.step) this.steps.push({ number: this.steps.length, began: time, from: this.url, events: [] });
+    const step = this.steps[event.step];
+    step.failed ||= event.type === "error";
+    if (event.type !== "step") return void step.events.push(event);
+    step.end = event;
+    if (event.timings) step.began = time - total(event.timings);
+    this.usage.prompt_tokens += event.usage?.prompt_tokens ?? 0;
+    this.usage.completion_tokens += event.usage?.completion_tokens ?? 0;
+  }
+
+  /** Returns the latest screenshot as of a step's end. */
+  pictureAfter(number = Infinity) {
+    return this.steps.findLast((step) => step.number <= number && step.end?.screenshot)?.end?.screenshot;
+  }
+}
+
+/** @param {import("./types").Timings} timings */
+export const total = (timings) => timings.model_ms + timings.browser_ms + timings.waiting_ms;
