@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,9 +67,10 @@ func NewProxy(g *Guard) (*Proxy, error) {
 	p.server = &http.Server{
 		Handler:     http.HandlerFunc(p.serve),
 		BaseContext: func(net.Listener) context.Context { return ctx },
+		ConnState:   expectRequest,
 		ErrorLog:    quiet,
 	}
-	go p.server.Serve(listener) //nolint:errcheck // it ends at Close
+	go p.server.Serve(pathListener{listener}) //nolint:errcheck // it ends at Close
 	return p, nil
 }
 
@@ -122,10 +122,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 
 // keepRequest undoes what ReverseProxy and net/url would change: a site gets the bytes that the browser sent.
 func keepRequest(r *httputil.ProxyRequest) {
-	r.Out.URL.RawQuery = r.In.URL.RawQuery
-	if path := r.In.URL.RawPath; !strings.HasPrefix(path, "//") {
-		r.Out.URL.Opaque = path
-	}
+	restoreTarget(r.Out.URL, r.In.URL)
 	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
 		if values, ok := r.In.Header[name]; ok {
 			r.Out.Header[name] = values

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/textproto"
 	"strings"
 	"testing"
 	"time"
@@ -71,12 +72,31 @@ func echo(w http.ResponseWriter, r *http.Request) {
 func TestProxyChangesNothingAndKeepsConnections(t *testing.T) {
 	s := newSite(t, echo)
 	b := connect(t, newProxy(t, newGuard(t, nil, "localhost")))
-	for _, path := range []string{"/", "/a|b/%2f?x=1;y=%zz", "//double"} {
+	for _, path := range []string{"/", "/a|b/%2f?x=1;y=%zz", "//double", "//a%2f?b", "/a?", "/?/"} {
 		r := b.must(t, "POST", s.URL+path, "order", "X-Forwarded-For: page")
 		assert.Equal(t, s.at("127.0.0.1")+" "+path+" order map[Content-Length:[5] X-Forwarded-For:[page]]", r.body)
 		assert.NotContains(t, r.header, "Content-Type")
 	}
 	assert.EqualValues(t, 1, s.connections.Load())
+}
+
+func TestProxyPassesOnPathsThatGoWouldRefuse(t *testing.T) {
+	site, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer site.Close()
+	go func() {
+		for conn, err := site.Accept(); err == nil; conn, err = site.Accept() {
+			head := textproto.NewReader(bufio.NewReader(conn))
+			line, _ := head.ReadLine()
+			_, _ = head.ReadMIMEHeader()
+			fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", len(line), line)
+			conn.Close()
+		}
+	}()
+	b := connect(t, newProxy(t, newGuard(t, nil, "localhost")))
+	for _, path := range []string{"/100%", "/%zz?50%", "/" + strings.Repeat("long/", 2000) + "%"} {
+		assert.Equal(t, "GET "+path+" HTTP/1.1", b.must(t, "GET", "http://"+site.Addr().String()+path, "").body)
+	}
 }
 
 func TestProxyServesItsOwnBrowserAlone(t *testing.T) {
