@@ -39,6 +39,7 @@ var Bundle = sync.OnceValues(func() (Scripts, error) {
 		scripts.Page = append(scripts.Page, code)
 	}
 	var entry strings.Builder
+	entry.WriteString("import './" + aliasModule + "'\n")
 	indexes, _ := fs.Glob(sources, "*/index.js")
 	for _, name := range indexes {
 		fmt.Fprintf(&entry, "export * from %q\n", "./"+name)
@@ -49,7 +50,7 @@ var Bundle = sync.OnceValues(func() (Scripts, error) {
 })
 
 func build(entry, global string) (string, error) {
-	result := api.Build(api.BuildOptions{
+	options := api.BuildOptions{
 		Stdin:             &api.StdinOptions{Contents: entry},
 		Bundle:            true,
 		Format:            api.FormatIIFE,
@@ -57,11 +58,15 @@ func build(entry, global string) (string, error) {
 		MinifyWhitespace:  true,
 		MinifyIdentifiers: true,
 		Plugins:           []api.Plugin{{Name: "embedded", Setup: loadEmbedded}},
-	})
+	}
+	if global == Global {
+		options.MangleProps, options.MangleCache = "^("+strings.Join(members, "|")+")$", aliases()
+	}
+	result := api.Build(options)
 	if len(result.Errors) > 0 {
 		return "", fmt.Errorf("bundling the page script: %s", api.FormatMessages(result.Errors, api.FormatMessagesOptions{}))
 	}
-	return string(result.OutputFiles[0].Contents), nil
+	return restoreKeys(string(result.OutputFiles[0].Contents)), nil
 }
 
 func loadEmbedded(build api.PluginBuild) {
@@ -69,6 +74,9 @@ func loadEmbedded(build api.PluginBuild) {
 		return api.OnResolveResult{Path: path.Join(path.Dir(args.Importer), args.Path), Namespace: "embedded"}, nil
 	})
 	build.OnLoad(api.OnLoadOptions{Filter: ".*"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+		if args.Path == aliasModule {
+			return api.OnLoadResult{Contents: new(defineAliases())}, nil
+		}
 		source, err := sources.ReadFile(args.Path)
 		return api.OnLoadResult{Contents: new(string(source))}, err
 	})

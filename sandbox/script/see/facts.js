@@ -99,12 +99,11 @@ export function facts(element) {
 }
 
 /**
- * A form's own properties can be shadowed by the names of its fields.
  * @param {HTMLFormElement} form
  * @returns {Element[]}
  */
 function elementsOf(form) {
-  return [...Reflect.get(HTMLFormElement.prototype, "elements", form)];
+  return [...form.elements];
 }
 
 /**

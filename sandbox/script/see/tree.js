@@ -41,12 +41,12 @@ export function adoptRoots(...roots) {
 }
 
 /**
- * Reports whether an element matches a selector. A form's own method of that name is hidden by any field called so.
+ * Reports whether an element matches a selector.
  * @param {Element | null} element
  * @param {string} selector
  */
 export function matches(element, selector) {
-  return element !== null && Element.prototype.matches.call(element, selector);
+  return element !== null && element.matches(selector);
 }
 
 /**
