@@ -2,18 +2,17 @@ package sandbox_test
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -34,10 +33,15 @@ func ownTemp(t *testing.T) string {
 }
 
 // groupLives reports whether a process group has a member that is more than a zombie.
-func groupLives(t *testing.T, group int) bool {
-	listed, err := exec.Command("ps", "-A", "-o", "pgid=,stat=").Output()
-	assert.NoError(t, err)
-	return regexp.MustCompile(fmt.Sprintf(`(?m)^\s*%d\s+[^Z\s]`, group)).Match(listed)
+func groupLives(group int) bool {
+	processes, err := procfs.AllProcs()
+	if err != nil { // macOS, whose init leaves no zombies
+		return syscall.Kill(-group, 0) == nil
+	}
+	return slices.ContainsFunc(processes, func(process procfs.Proc) bool {
+		stat, err := process.Stat()
+		return err == nil && stat.PGRP == group && stat.State != "Z"
+	})
 }
 
 func TestNothingIsLeftOfAPoolHoweverItsBrowsersEnd(t *testing.T) {
@@ -85,7 +89,7 @@ func TestNothingIsLeftOfAPoolHoweverItsBrowsersEnd(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, left)
 	for _, browser := range []*sandbox.Browser{closed, killed, forgotten} {
-		assert.Eventually(t, func() bool { return !groupLives(t, browser.PID()) }, eventually, 10*time.Millisecond)
+		assert.Eventually(t, func() bool { return !groupLives(browser.PID()) }, eventually, 10*time.Millisecond)
 	}
 	_, err = pool.Take(t.Context(), sandbox.Options{})
 	require.Error(t, err)
