@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto"
@@ -31,6 +32,7 @@ type Options struct {
 	Settings Settings
 	// Domains limits where a tab may go.
 	Domains guard.Domains
+	// Secrets are hidden in what the browser reads, before it is cut to length.
 	Secrets *secret.Vault
 	// Record asks for a video of the active tab, which goes to Keep.
 	Record bool
@@ -78,6 +80,7 @@ type Browser struct {
 	recorder *recorder
 	refs     refTable
 	shown    viewMemory
+	secrets  atomic.Pointer[secret.Vault]
 
 	// mu guards what follows, and the state of every tab and frame. Events are handled under it.
 	mu             sync.Mutex
@@ -116,6 +119,9 @@ func newBrowser(life context.Context, conn *devtools.Conn, log zerolog.Logger) *
 	return b
 }
 
+// SetSecrets replaces Options.Secrets, for a browser that passes to another run.
+func (b *Browser) SetSecrets(secrets *secret.Vault) { b.secrets.Store(secrets) }
+
 // assign gives a spare to a run.
 func (b *Browser) assign(ctx context.Context, options Options) error {
 	options.Settings = options.Settings.withDefaults()
@@ -127,6 +133,7 @@ func (b *Browser) assign(ctx context.Context, options Options) error {
 	b.mu.Lock()
 	before := b.options.Settings
 	b.options, b.news, b.reported = options, Effects{}, reported{}
+	b.SetSecrets(options.Secrets)
 	var replies []*devtools.Reply
 	if options.Settings.HTTPAuth != nil {
 		replies = append(replies, b.intercept())

@@ -115,5 +115,5 @@ func (b *Browser) note(format string, args ...any) {
 // show makes a page's text fit into a sentence. It redacts first, since a secret that is cut or quoted would be missed.
 func (b *Browser) show(s string) string {
 	const longest = 300
-	return text.Clip(text.Line(b.options.Secrets.Redact(text.Head(s, 64<<10))), longest)
+	return text.Clip(text.Line(b.secrets.Load().Redact(text.Head(s, 64<<10))), longest)
 }

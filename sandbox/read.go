@@ -177,7 +177,7 @@ func (f *Frame) publish(document string, line outline.Line) outline.Line {
 	return line
 }
 
-func (f *Frame) redact(s string) string { return f.tab.browser.options.Secrets.Redact(s) }
+func (f *Frame) redact(s string) string { return f.tab.browser.secrets.Load().Redact(s) }
 
 func hostOf(address string) string {
 	parsed, err := url.Parse(address)

@@ -76,7 +76,12 @@ func NewSession(config Config) *Session {
 }
 
 // Rebind hands the Session to another run. Open browsers keep their settings, and report to the new run.
-func (s *Session) Rebind(config Config) { s.config.Store(&config) }
+func (s *Session) Rebind(config Config) {
+	s.config.Store(&config)
+	for _, browser := range s.Browsers() {
+		browser.SetSecrets(config.Secrets)
+	}
+}
 
 // Config returns what the Session works with now. It must not be changed.
 func (s *Session) Config() *Config { return s.config.Load() }
