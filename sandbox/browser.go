@@ -148,6 +148,7 @@ func (b *Browser) assign(ctx context.Context, options Options) error {
 	b.spawn(b.deliverReports)
 	if !b.Attached() {
 		b.spawn(b.limitMemory)
+		b.spawn(b.limitDisk)
 	}
 	if options.Record && options.Keep != nil && b.info.CanRecord {
 		b.record()

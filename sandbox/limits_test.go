@@ -1,6 +1,9 @@
 package sandbox_test
 
 import (
+	"bytes"
+	"fmt"
+	"image"
 	"io"
 	"net/http"
 	"runtime"
@@ -56,4 +59,31 @@ func TestDownloadsStopAtTheirNumber(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, effects.String(), "at most 100")
 	assert.Len(t, browser.Downloads(), sandbox.MaxDownloads)
+}
+
+func TestAPageThatFillsTheDiskLosesItsBrowser(t *testing.T) {
+	t.Parallel()
+	browser := sandboxtest.Browser(t, patient)
+	tab := sandboxtest.Open(t, browser, sandboxtest.Serve(t, sandboxtest.Pages{"/": ""}).URL)
+	// The file is all hole, so the test needs no such space.
+	sandboxtest.Eval[any](t, tab, fmt.Sprintf(`void navigator.storage.getDirectory()
+		.then((folder) => folder.getFileHandle("hoard", {create: true})).then((file) => file.createWritable())
+		.then((writer) => (window.kept = writer).truncate(%d))`, sandbox.MaxDisk+1))
+	select {
+	case <-browser.Done():
+		assert.ErrorContains(t, browser.Err(), "2048 MiB of disk")
+	case <-time.After(eventually):
+		require.Fail(t, "the page was left alone")
+	}
+}
+
+func TestAPictureOfAVastPageIsCut(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<body style="height: 1000000px">`})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	picture, err := tab.Screenshot(t.Context(), sandbox.ScreenshotOptions{FullPage: true})
+	require.NoError(t, err)
+	size, _, err := image.DecodeConfig(bytes.NewReader(picture))
+	require.NoError(t, err)
+	assert.Equal(t, 8000, size.Height)
 }

@@ -12,12 +12,13 @@ import (
 const (
 	// maxHeapMiB bounds a page's script objects. V8 enforces it by crashing the page.
 	maxHeapMiB = 1024
-	// MaxPageMemory bounds, in bytes, all the memory of a browser's pages together. It is enforced on Linux.
+	// MaxPageMemory bounds, in bytes, all the memory of a browser's processes together. It is enforced on Linux.
 	MaxPageMemory  = 4 << 30
 	memoryInterval = 500 * time.Millisecond
 )
 
-// limitMemory ends the largest page whenever the browser's pages hold too much, which shows as that page's crash.
+// limitMemory ends the largest process whenever the browser holds too much. That shows as a page's crash or, if pages
+// have made the browser's own process the largest, as with blobs, as the browser's.
 func (b *Browser) limitMemory() {
 	ticker := time.NewTicker(memoryInterval)
 	defer ticker.Stop()
@@ -38,13 +39,13 @@ func (b *Browser) limitMemory() {
 	}
 }
 
-// pageMemory returns the largest of the processes that hold pages, and the bytes that all of them have to themselves.
+// pageMemory returns the largest of the browser's processes, and the bytes that all of them have to themselves.
 func (b *Browser) pageMemory() (largest int, total uint64) {
 	processes, _ := cdp.Call(b.life, b, systeminfo.GetProcessInfo, cdp.Empty{})
 	var most uint64
 	for _, info := range processes.ProcessInfo {
 		process, err := procfs.NewProc(int(info.ID))
-		if err != nil || info.Type != "renderer" {
+		if err != nil {
 			continue
 		}
 		// A browser in a namespace of its own gives ids that here belong to others.

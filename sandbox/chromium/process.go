@@ -3,6 +3,7 @@ package chromium
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -94,6 +95,19 @@ func (p *Process) start(options Options) error {
 
 // Dir is the private folder, which goes when the process is stopped.
 func (p *Process) Dir() string { return p.folder.path }
+
+// DiskUse returns the bytes that the files in the private folder take, or have reserved.
+func (p *Process) DiskUse() (total int64) {
+	const block = 4096 // what even an empty file may cost
+	// A file that goes during the walk counts for nothing.
+	_ = filepath.Walk(p.Dir(), func(_ string, file fs.FileInfo, err error) error {
+		if err == nil {
+			total += max(file.Size(), block)
+		}
+		return nil
+	})
+	return total
+}
 
 // PID identifies the browser's process group, and the process that leads it.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
