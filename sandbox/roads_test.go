@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -22,51 +21,35 @@ import (
 
 // roads are the ways in which a page can make its browser connect. Each is a script that goes to `url`.
 var roads = map[string]string{
-	"pop-up":         `open(url)`,
-	"redirect":       `fetch("/redirect?to=" + url, {mode: "no-cors"})`,
-	"frame":          `add("iframe", {src: url})`,
-	"image":          `add("img", {src: url})`,
-	"script":         `add("script", {src: url})`,
-	"prefetch":       `add("link", {rel: "prefetch", href: url})`,
-	"form":           `add("iframe", {name: "sink"}); add("form", {action: url, method: "post", target: "sink"}).submit()`,
-	"download":       `add("a", {href: "/redirect?to=" + url, download: "file"}).click()`,
-	"fetch":          `fetch(url, {mode: "no-cors"})`,
-	"tls":            `fetch(url.replace("http", "https"), {mode: "no-cors"})`,
-	"beacon":         `navigator.sendBeacon(url, "data")`,
-	"events":         `new EventSource(url)`,
-	"websocket":      `new WebSocket(url.replace("http", "ws"))`,
-	"worker":         `new Worker("/worker?to=" + url)`,
-	"shared-worker":  `new SharedWorker("/worker?to=" + url)`,
+	"pop-up":        `open(url)`,
+	"redirect":      `fetch("/redirect?to=" + url, {mode: "no-cors"})`,
+	"frame":         `add("iframe", {src: url})`,
+	"image":         `add("img", {src: url})`,
+	"script":        `add("script", {src: url})`,
+	"prefetch":      `add("link", {rel: "prefetch", href: url})`,
+	"form":          `add("iframe", {name: "sink"}); add("form", {action: url, method: "post", target: "sink"}).submit()`,
+	"download":      `add("a", {href: "/redirect?to=" + url, download: "file"}).click()`,
+	"fetch":         `fetch(url, {mode: "no-cors"})`,
+	"tls":           `fetch(url.replace("http", "https"), {mode: "no-cors"})`,
+	"beacon":        `navigator.sendBeacon(url, "data")`,
+	"events":        `new EventSource(url)`,
+	"websocket":     `new WebSocket(url.replace("http", "ws"))`,
+	"worker":        `new Worker("/worker?to=" + url)`,
+	"shared-worker": `new SharedWorker("/worker?to=" + url)`,
+	"webrtc": `peer = new RTCPeerConnection({iceServers: [{urls: "turn:" + new URL(url).host + "?transport=tcp", username: "a", credential: "b"}]});
+		peer.createDataChannel("out"); peer.setLocalDescription()`,
 	"service-worker": `navigator.serviceWorker.register("/worker?to=" + url)`,
 }
 
-// A farSide has a listener for each road, and knows which of them have been connected to.
-type farSide struct {
-	hosts map[string]string
-	mu    sync.Mutex
-	seen  map[string]bool
-}
+// A farSide has a listener for each road.
+type farSide map[string]*sandboxtest.Elsewhere
 
-func newFarSide(t *testing.T) *farSide {
-	far := &farSide{hosts: map[string]string{}, seen: map[string]bool{}}
+func newFarSide(t *testing.T) farSide {
+	far := farSide{}
 	for _, road := range append(slices.Collect(maps.Keys(roads)), "navigation") {
-		server := httptest.NewUnstartedServer(http.NotFoundHandler())
-		server.Config.ConnState = func(net.Conn, http.ConnState) {
-			far.mu.Lock()
-			defer far.mu.Unlock()
-			far.seen[road] = true
-		}
-		server.Start()
-		t.Cleanup(server.Close)
-		far.hosts[road] = server.Listener.Addr().String()
+		far[road] = sandboxtest.ServeElsewhere(t, http.NotFoundHandler())
 	}
 	return far
-}
-
-func (far *farSide) reached() []string {
-	far.mu.Lock()
-	defer far.mu.Unlock()
-	return slices.Sorted(maps.Keys(far.seen))
 }
 
 // openGuarded opens a page in a browser that may reach that page's server and what allow names, and nothing else.
@@ -94,18 +77,18 @@ func openGuarded(t *testing.T, options sandbox.Options, allow ...string) *sandbo
 }
 
 // travel takes each road in turn, waiting until arrived says that it has come to its end.
-func (far *farSide) travel(t *testing.T, tab *sandbox.Tab, arrived func(road string) bool) {
+func (far farSide) travel(t *testing.T, tab *sandbox.Tab, arrived func(road string) bool) {
 	home := tab.URL()
 	await := func(road string) {
 		require.Eventually(t, func() bool { return arrived(road) }, 30*time.Second, 5*time.Millisecond, road)
 	}
 	for road, script := range roads {
-		sandboxtest.Eval[int](t, tab, `{const url = "http://`+far.hosts[road]+`/"; `+script+`}; 0`)
+		sandboxtest.Eval[int](t, tab, `{const url = "`+far[road].URL+`/"; `+script+`}; 0`)
 		await(road)
 		_, err := tab.Navigate(t.Context(), home)
 		require.NoError(t, err, road)
 	}
-	_, _ = tab.Navigate(t.Context(), "http://"+far.hosts["navigation"]) // whether it arrives is the question
+	_, _ = tab.Navigate(t.Context(), far["navigation"].URL) // whether it arrives is the question
 	await("navigation")
 }
 
@@ -118,23 +101,27 @@ func TestEveryRoadLeadsThroughTheGuard(t *testing.T) {
 		tab := openGuarded(t, sandbox.Options{OnTrouble: func(_, message string) { troubles.Store(message, true) }})
 		far.travel(t, tab, func(road string) (refused bool) {
 			for message := range troubles.Range {
-				refused = refused || strings.Contains(message.(string), "--allow-network "+far.hosts[road])
+				refused = refused || strings.Contains(message.(string), "--allow-network "+far[road].Addr)
 			}
 			return refused
 		})
-		assert.Empty(t, far.reached())
+		for road, listener := range far {
+			assert.False(t, listener.Reached(), road)
+		}
 	})
 	t.Run("allowed", func(t *testing.T) {
 		t.Parallel()
 		far := newFarSide(t)
-		tab := openGuarded(t, sandbox.Options{}, slices.Collect(maps.Values(far.hosts))...)
-		far.travel(t, tab, func(road string) bool { return slices.Contains(far.reached(), road) })
-		assert.Len(t, far.reached(), len(roads)+1)
+		var allow []string
+		for _, listener := range far {
+			allow = append(allow, listener.Addr)
+		}
+		far.travel(t, openGuarded(t, sandbox.Options{}, allow...), func(road string) bool { return far[road].Reached() })
 	})
 }
 
-// UDP cannot go through the proxy, so WebRTC must send none, even to an allowed address.
-func TestWebRTCSendsNoUDP(t *testing.T) {
+// UDP cannot go through the proxy, so WebRTC and WebTransport must send none, even to an allowed address.
+func TestAPageSendsNoUDP(t *testing.T) {
 	t.Parallel()
 	stun, err := net.ListenPacket("udp", "127.0.0.1:0")
 	require.NoError(t, err)
@@ -148,6 +135,7 @@ func TestWebRTCSendsNoUDP(t *testing.T) {
 		await peer.setLocalDescription();
 	})`)
 	assert.Empty(t, candidates)
+	sandboxtest.Eval[any](t, tab, `new WebTransport("https://`+stun.LocalAddr().String()+`").ready.catch(() => {})`)
 
 	// Datagrams on loopback keep their order, so any from the browser would come before this one.
 	_, err = stun.WriteTo([]byte("end"), stun.LocalAddr())

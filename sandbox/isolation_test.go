@@ -1,0 +1,96 @@
+package sandbox_test
+
+import (
+	"bytes"
+	"crypto/rand"
+	"io"
+	"net/http"
+	"os/exec"
+	"slices"
+	"testing"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"porthole/sandbox"
+	"porthole/sandbox/sandboxtest"
+	"porthole/sandbox/secret"
+)
+
+// stores are the places where a page can leave a mark, each with a script that does and one that finds it.
+var stores = map[string]struct{ leave, find string }{
+	"cookie":       {`document.cookie = mark`, `document.cookie`},
+	"localStorage": {`localStorage.mark = mark`, `localStorage.mark`},
+	"IndexedDB":    {`new Promise((done) => indexedDB.open(mark).onsuccess = done)`, `(await indexedDB.databases())[0]?.name`},
+	"CacheStorage": {`caches.open(mark)`, `(await caches.keys())[0]`},
+	"HTTP cache":   {`(await fetch("/cached", {headers: {mark}})).text()`, `(await fetch("/cached")).text()`},
+	"clipboard":    {`navigator.clipboard.writeText(mark)`, `navigator.clipboard.readText()`},
+	"files": {
+		`(await navigator.storage.getDirectory()).getFileHandle(mark, {create: true})`,
+		`(await (await navigator.storage.getDirectory()).keys().next()).value`,
+	},
+}
+
+func TestBrowsersShareNothing(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": "page", "/cached": func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "max-age=3600")
+		_, _ = io.WriteString(w, r.Header.Get("mark"))
+	}})
+	mark := rand.Text()
+	open := func() func(script string) string {
+		b := sandboxtest.Browser(t, patient)
+		for _, name := range []string{"clipboard-read", "clipboard-write"} {
+			_, err := cdp.Call(t.Context(), b, browser.SetPermission, browser.SetPermissionParams{
+				Permission: &browser.PermissionDescriptor{Name: name}, Setting: browser.PermissionSettingGranted,
+			})
+			require.NoError(t, err)
+		}
+		tab := sandboxtest.Open(t, b, site.URL)
+		return func(script string) string {
+			return sandboxtest.Eval[string](t, tab, `(async (mark) => String(await (`+script+`)))("`+mark+`")`)
+		}
+	}
+	one, other := open(), open()
+	for name, store := range stores {
+		one(store.leave)
+		assert.Equal(t, mark, one(store.find), name)
+		assert.NotContains(t, other(store.find), mark, name)
+	}
+}
+
+// The field's letters are red and huge, so that a frame's red shows their shapes.
+func TestATypedSecretIsMaskedInTheVideo(t *testing.T) {
+	t.Parallel()
+	const value = "████████"
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<body style="margin: 0">
+		<input style="font: 200px monospace; color: red; caret-color: transparent; width: 100%; border: 0; outline: 0">`})
+	vault, err := secret.NewVault(map[string]secret.Secret{"PIN": {Value: value, Domains: []string{site.URL}}})
+	require.NoError(t, err)
+	mostRed := func(typed string) (most int) {
+		var run listener
+		b := sandboxtest.Browser(t, run.options(sandbox.Options{Record: true, Settings: patient.Settings}))
+		field, err := sandboxtest.Open(t, b, site.URL).Resolve(t.Context(), "input")
+		require.NoError(t, err)
+		_, err = field.Fill(t.Context(), typed, vault)
+		require.NoError(t, err)
+		sandboxtest.Eval[any](t, activeTab(t, b), "new Promise(resolve => setTimeout(resolve, 500))")
+		require.NoError(t, b.Close(t.Context()))
+		_, _, files := run.heard()
+		require.Len(t, files, 1)
+
+		decode := exec.Command("ffmpeg", "-v", "error", "-i", "-", "-vf", "scale=128:80,format=rgb24,extractplanes=g", "-f", "rawvideo", "-")
+		decode.Stdin = bytes.NewReader(files[0].data)
+		greens, err := decode.Output()
+		require.NoError(t, err)
+		for frame := range slices.Chunk(greens, 128*80) {
+			most = max(most, len(slices.DeleteFunc(frame, func(green byte) bool { return green > 128 })))
+		}
+		return most
+	}
+	masked, plain := mostRed("{{PIN}}"), mostRed(value)
+	assert.Positive(t, masked, "the dots are in the video")
+	assert.Less(t, masked, plain/4, "and no frame has the blocks")
+}
