@@ -149,6 +149,9 @@ func (t *Tab) onContext(session *devtools.Session, event devtools.Event) {
 		if devtools.Decode(created.Context.AuxData, &about) == nil && t.frames[about.FrameID] != nil {
 			frame := t.frames[about.FrameID]
 			frame.session, frame.world = session, world{created.Context.ID, created.Context.UniqueID}
+			if len(t.browser.options.Secrets.Names()) > 0 {
+				go t.conceal(session, frame.world)
+			}
 		}
 	} else if ok {
 		t.notePageWorld(created.Context)

@@ -63,7 +63,7 @@ func pipe(ctx context.Context, c *Call, a pipeArgs) (Result, error) {
 	}
 	kind := cmp.Or(a.Format, formatsByExtension[strings.ToLower(path.Ext(a.Name))], "text")
 	format := pipeFormats[kind]
-	body, err := format.encode(c.Secrets.RedactJSON(value)) // before an encoding disguises a secret
+	body, err := format.encode(c.Secrets.RedactData(value)) // before an encoding disguises a secret
 	if err != nil {
 		return Result{}, err
 	}

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -203,6 +204,9 @@ func (a requestArgs) present(ctx context.Context, c *Call, response *http.Respon
 	case a.SaveAs != "" && tooLong:
 		result.Text += fmt.Sprintf(" The body is over %d MiB and was not written: navigate to it to download it.", longestReply>>20)
 	case a.SaveAs != "":
+		if json.Valid(body) {
+			body = c.Secrets.RedactData(body)
+		}
 		name, err := c.keepFile(ctx, a.SaveAs, cmp.Or(response.Header.Get("Content-Type"), "application/octet-stream"), body)
 		result.Text += fmt.Sprintf(" Wrote the body to %q (%d bytes).", name, len(body))
 		return result, err

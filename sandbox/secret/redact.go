@@ -19,7 +19,12 @@ func (v *Vault) Redact(s string) string {
 
 // RedactJSON redacts the string values of a JSON document, and leaves its names, numbers and layout as they are.
 // What is not JSON is redacted as text. The result may be data itself.
-func (v *Vault) RedactJSON(data []byte) []byte {
+func (v *Vault) RedactJSON(data []byte) []byte { return v.redactJSON(data, false) }
+
+// RedactData is RedactJSON for a document whose shape is not Porthole's own: a number that holds a secret becomes a string.
+func (v *Vault) RedactData(data []byte) []byte { return v.redactJSON(data, true) }
+
+func (v *Vault) redactJSON(data []byte, numbers bool) []byte {
 	if v == nil || len(v.redactor.Load().values) == 0 {
 		return data
 	}
@@ -29,17 +34,22 @@ func (v *Vault) RedactJSON(data []byte) []byte {
 	var out []byte
 	copied := 0
 	for start := 0; start < len(data); start++ {
-		if data[start] != '"' {
+		var value string
+		var end int
+		switch c := data[start]; {
+		case c == '"':
+			if end = stringEnd(data, start); !bytes.HasPrefix(bytes.TrimLeft(data[end:], " \t\r\n"), []byte(":")) {
+				_ = json.Unmarshal(data[start:end], &value) // the document is valid
+			}
+		case numbers && (c == '-' || '0' <= c && c <= '9'):
+			end = len(data) - len(bytes.TrimLeft(data[start:], "0123456789+-.eE"))
+			value = string(data[start:end])
+		default:
 			continue
 		}
-		end := stringEnd(data, start)
-		if !bytes.HasPrefix(bytes.TrimLeft(data[end:], " \t\r\n"), []byte(":")) {
-			var value string
-			_ = json.Unmarshal(data[start:end], &value) // the document is valid
-			if redacted := v.Redact(value); redacted != value {
-				quoted, _ := json.Marshal(redacted) // a string always encodes
-				out, copied = append(append(out, data[copied:start]...), quoted...), end
-			}
+		if redacted := v.Redact(value); redacted != value {
+			quoted, _ := json.Marshal(redacted) // a string always encodes
+			out, copied = append(append(out, data[copied:start]...), quoted...), end
 		}
 		start = end - 1
 	}

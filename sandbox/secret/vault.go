@@ -184,3 +184,14 @@ func (v *Vault) value(name, frameURL string) (string, error) {
 	v.hide(mark(name), code)
 	return code, err
 }
+
+// ValuesFor returns the fixed values that may be typed at an origin, less those too short to tell from ordinary text.
+func (v *Vault) ValuesFor(origin string) (values []string) {
+	const shortest = 4
+	for _, name := range v.Names() {
+		if e := v.entries[name]; !v.withheld && len(e.value) >= shortest && e.domains.Check(origin) == nil {
+			values = append(values, e.value)
+		}
+	}
+	return values
+}
