@@ -27,7 +27,10 @@ type records struct {
 	Columns []string   `json:"columns"`
 	Rows    [][]string `json:"rows"`
 	Footer  string     `json:"footer"`
-	Partial bool       `json:"partial"`
+	// Declared is how many rows the page says there are.
+	Declared int `json:"declared"`
+	// Places say how far down each row of a virtual list lies.
+	Places []float64 `json:"places"`
 }
 
 func (r *records) digest() [sha256.Size]byte { return sha256.Sum256(fmt.Appendf(nil, "%q", r.Rows)) }
@@ -43,6 +46,8 @@ type pager struct {
 	page     *records
 	seen     map[[sha256.Size]byte]bool
 	sheet    sheet
+	// unswept says why a virtual list was not read to its end.
+	unswept error
 }
 
 func saveRecords(ctx context.Context, c *Call, tab *sandbox.Tab, a extractArgs) (Result, error) {
@@ -58,8 +63,10 @@ func saveRecords(ctx context.Context, c *Call, tab *sandbox.Tab, a extractArgs) 
 		return Result{}, err
 	}
 	pages, ending := p.follow(ctx, a)
-	if p.page.Partial {
-		ending += " The page says that it has more rows than it holds at once, so some may be missing."
+	if p.unswept != nil {
+		ending = fmt.Sprintf("More rows may remain: the list was not scrolled to its end: %s.", p.unswept)
+	} else if p.page.Declared > len(p.sheet.rows) {
+		ending += fmt.Sprintf(" The page says that there are %d rows, so some may be missing.", p.page.Declared)
 	}
 
 	// What was gathered is kept even if the run is being stopped.
@@ -92,6 +99,7 @@ func (p *pager) begin(ctx context.Context, a extractArgs) (err error) {
 	case p.page == nil:
 		return errors.New("found no table or list there; give a target that is one or holds one")
 	}
+	p.sweep(ctx)
 	p.keep(p.page.Rows)
 	if a.Next == "" {
 		return nil
@@ -172,6 +180,7 @@ func (p *pager) turn(ctx context.Context) error {
 		if page != nil && len(page.Rows) > 0 && !p.seen[page.digest()] {
 			before := p.page.Rows
 			p.page = page
+			p.sweep(ctx)
 			// A "load more" button leaves the earlier rows in place.
 			if len(page.Rows) > len(before) && slices.EqualFunc(page.Rows[:len(before)], before, slices.Equal) {
 				p.keep(page.Rows[len(before):])

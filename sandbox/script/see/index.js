@@ -6,7 +6,7 @@ export { takeSuspects } from "./hosts.js";
 export { inspect, marks, viewportWidth } from "./inspect.js";
 export { sourceMarkup, visibleMarkup } from "./markup.js";
 export { outline, outlineOf } from "./outline.js";
-export { isUsable, nextControl, records } from "./records.js";
+export { isUsable, nextControl, records, scrollRecords } from "./records.js";
 export { elementOf, withElement } from "./refs.js";
 export { searchResults } from "./results.js";
 export { adoptRoots } from "./tree.js";

@@ -16,8 +16,12 @@ import { isVisible, scopeOf } from "./visibility.js";
  * @property {string[]} columns
  * @property {string[][]} rows
  * @property {string} footer
- * @property {boolean} partial whether the page holds only the rows near its scroll position
+ * @property {number} [declared] how many rows the page says there are
+ * @property {number[]} [places] if it may hold only the rows near its scroll position, how far down each one lies
  */
+
+/** What scrolls the records that were read last, if they have places. @type {Element | null} */
+let scroller = null;
 
 const TABLES = "table:not([role=presentation], [role=none]), [role=table], [role=grid], [role=treegrid]";
 const ROWS = "tr, [role=row]";
@@ -80,40 +84,74 @@ function tableRecords(table) {
   const grid = new Grid();
   /** @type {Record<"head" | "body" | "foot", string[][]>} */
   const parts = { head: [], body: [], foot: [] };
-  let [top, bottom] = [Infinity, -Infinity];
+  /** @type {Scope[]} */
+  const body = [];
   const rows = [...outermost(table, ROWS)];
   // A virtual grid keeps its rows in any order, and numbers them.
   rows.sort((a, b) => Number(a.element.ariaRowIndex) - Number(b.element.ariaRowIndex));
   for (const row of rows) {
     const cells = [...outermost(row, CELLS)].map((cell) => ({ element: cell.element, value: visibleText(cell, Infinity) }));
     const texts = grid.place(row.element, cells).map((text) => text ?? "");
-    [top, bottom] = [Math.min(top, row.box.top), Math.max(bottom, row.box.bottom)];
     if (!texts.some(Boolean)) continue;
     const section = row.element.parentElement?.localName;
-    const heads = section === "thead" || cells.every(({ element, value }) => !value || roleOf(element) === "columnheader");
+    const heads = section === "thead" || cells.every(({ element, value }) => !value || roleOf(element) === "columnheader") || (row === rows[0] && isBold(row) && !isBold(rows[1]));
     const title = cells.length === 1 && texts.length > 1;
     if (section === "tfoot") parts.foot.push(cells.map(({ value }) => value));
     else if (heads && parts.body.length === 0 && !(title && section !== "thead" && parts.head.length > 0)) parts.head.push(texts);
-    else if (!heads || !parts.head.some((head) => head.join() === texts.join())) parts.body.push(texts);
+    else if (!heads || !parts.head.some((head) => head.join() === texts.join())) {
+      parts.body.push(texts);
+      body.push(row);
+    }
   }
   const width = [...parts.head, ...parts.body].reduce((widest, row) => Math.max(widest, row.length), 0);
   const columns = Array.from({ length: width }, (_, i) => [...new Set(parts.head.map((row) => row[i]))].filter(Boolean).join(" ") || `column ${i + 1}`);
-  const declared = Number(table.element.ariaRowCount);
-  const partial = declared === -1 || declared > rows.length || isVirtual(rows[rows.length - 1], bottom - top);
+  const count = Number(table.element.ariaRowCount) || 0;
+  const declared = Math.max(0, count - (rows.length - body.length));
+  const places = placesOf(body, count === -1 || count > rows.length);
   const shape = `table ${parts.head.length > 0 ? columns.join("|") : width}`;
-  return { shape, columns, rows: parts.body, footer: parts.foot.flat().filter(Boolean).join(" | "), partial };
+  return { shape, columns, rows: parts.body, footer: parts.foot.flat().filter(Boolean).join(" | "), declared, places };
 }
 
 /**
- * Reports whether items fill little of the room that their own scroller keeps for them.
- * @param {Scope | undefined} item
- * @param {number} height of all the items together
+ * Reports whether all of a row's text is bold, which is how older pages mark a header.
+ * @param {Scope | undefined} scope
+ * @returns {boolean}
  */
-function isVirtual(item, height) {
-  for (let at = item?.parent, depth = 0; at && depth < 4; at = at.parent, depth++) {
-    if (at.scrolls) return height >= at.element.clientHeight && at.element.scrollHeight > 2 * height;
-  }
-  return false;
+function isBold(scope) {
+  const bold = 600;
+  return !scope || [...drawnIn(scope)].every((part) => (typeof part === "string" ? !part.trim() || Number(scope.style.fontWeight) >= bold : isBold(part)));
+}
+
+/**
+ * Returns how far down their scroller items lie, if it keeps room for more of them than are drawn.
+ * @param {Scope[]} items
+ * @param {boolean} incomplete whether the page says that there are more
+ */
+function placesOf(items, incomplete) {
+  const levels = 6;
+  let panel = items[0]?.parent ?? null;
+  for (let depth = 0; panel && !panel.scrolls; depth++) panel = depth < levels ? panel.parent : null;
+  const around = panel?.element ?? document.scrollingElement;
+  if (!around || items.length === 0) return undefined;
+  const [top, bottom] = items.reduce(([least, most], { box }) => [Math.min(least, box.top), Math.max(most, box.bottom)], [Infinity, -Infinity]);
+  const height = bottom - top;
+  // A page is longer than its list for many reasons, so there the list's own box must keep the room.
+  const room = panel ? around.scrollHeight : Number(items[0].parent?.box.height);
+  if (!incomplete && !(panel && around === scroller) && (height < around.clientHeight * 0.8 || room < height * (panel ? 1.2 : 2))) return undefined;
+  scroller = around;
+  const origin = (panel?.box.top ?? 0) - around.scrollTop;
+  return items.map(({ box }) => box.top - origin);
+}
+
+/**
+ * Scrolls the records that were read last to a place, and returns where they stood.
+ * @param {number} top
+ */
+export function scrollRecords(top) {
+  const before = scroller?.scrollTop ?? 0;
+  scroller?.scrollTo({ top, behavior: "instant" });
+  requestAnimationFrame(() => {}); // the list hears of it with the next frame, which is then waited for
+  return before;
 }
 
 /** @param {Element} item */
@@ -137,6 +175,7 @@ function shapeOf(list, item) {
 function itemsOf(list, shape) {
   const kinds = [...Map.groupBy(list.querySelectorAll(":scope > *"), kindOf).values()];
   if (shape) return kinds.find(([item]) => item && shapeOf(list, item) === shape) ?? [];
+  if (list.localName === "dl" && kinds[0]?.[0]?.localName === "dt") return kinds[0];
   const items = kinds.reduce((most, kind) => (kind.length > most.length ? kind : most), []);
   return items.length > 1 || items[0]?.localName === "li" ? items : [];
 }
@@ -149,12 +188,14 @@ function itemsOf(list, shape) {
 function listRecords(list, shape) {
   const wanted = new Set(itemsOf(list.element, shape));
   const items = [...drawnIn(list)].filter((part) => typeof part !== "string").filter((part) => wanted.has(part.element));
-  const [first, last] = [items[0], items[items.length - 1]];
-  if (!first || !last) return null;
-  const all = items.map(fieldsOf).filter((fields) => fields.size > 0);
+  const [first] = items;
+  if (!first) return null;
+  const read = items.map((item) => ({ item, fields: fieldsOf(item) })).filter(({ fields }) => fields.size > 0);
+  const all = read.map(({ fields }) => fields);
   const columns = [...new Set(all.flatMap((fields) => [...fields.keys()]))];
   const rows = all.map((fields) => columns.map((column) => fields.get(column) ?? ""));
-  return { shape: shapeOf(list.element, first.element), columns, rows, footer: "", partial: isVirtual(last, last.box.bottom - first.box.top) };
+  const places = placesOf(read.map(({ item }) => item), Number(first.element.ariaSetSize) > items.length);
+  return { shape: shapeOf(list.element, first.element), columns, rows, footer: "", places };
 }
 
 /**
@@ -186,6 +227,11 @@ function fieldsOf(item) {
     for (const child of children) read(child, name);
   };
   read(item, "text");
+  // A term's descriptions are its siblings.
+  for (let next = item.element.nextElementSibling; item.element.localName === "dt" && next?.localName === "dd"; next = next.nextElementSibling) {
+    const description = scopeOf(next);
+    if (description) add("description", visibleText(description, Infinity));
+  }
   const link = item.element.closest("a[href]") ?? item.element.querySelector("a[href]");
   if (fields.size > 0 && link instanceof HTMLAnchorElement && link.href.startsWith("http")) add("url", link.href);
   return fields;
