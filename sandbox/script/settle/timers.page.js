@@ -1,4 +1,5 @@
 // Notes the short timers that a page sets in answer to an action, which an isolated world cannot see.
+// It notes messages to workers and work in IndexedDB too, as timers that end with the answer. No prototype is touched.
 // The timer functions get transparent proxies; callbacks, delays and results pass through untouched.
 // It speaks with timers.js by events on `performance`, which both worlds share and document.open() leaves alone.
 (() => {
@@ -100,6 +101,57 @@
   window.setInterval = noting(window.setInterval, true);
   window.clearTimeout = releasing(window.clearTimeout);
   window.clearInterval = releasing(window.clearInterval);
+
+  /** Ids of awaited answers count down, and so are never a timer's. */
+  let lastAnswer = 0;
+
+  /**
+   * Awaits one of some events, for as long as the longest timer.
+   * @param {EventTarget} target
+   * @param {string[]} types
+   * @param {string} kind
+   * @param {() => void} [onSilence]
+   */
+  function expect(target, types, kind, onSilence) {
+    if (!watching) return;
+    const id = --lastAnswer;
+    const { delay } = LIMITS[watching];
+    if (!follows(kind, 0)) return;
+    const shadow = set(() => (release(id), onSilence?.()), delay);
+    awaited.set(id, { delay, shadow });
+    for (const type of types) target.addEventListener(type, () => release(id), { once: true });
+  }
+
+  /**
+   * Gives one object a method of its own, which calls the inherited one and shows the result.
+   * @param {object} object
+   * @param {string} name
+   * @param {(result: any) => void} then
+   */
+  function follow(object, name, then) {
+    const value = new Proxy(Reflect.get(object, name), {
+      apply(_, self, args) {
+        const result = apply(Object.getPrototypeOf(object)[name], self, args);
+        then(result);
+        return result;
+      },
+    });
+    Object.defineProperty(object, name, { value, writable: true, configurable: true });
+  }
+
+  window.Worker = new Proxy(window.Worker, {
+    construct(target, args, kind) {
+      const worker = /** @type {Worker} */ (Reflect.construct(target, args, kind));
+      let answers = true; // one that only listens is waited for once
+      worker.addEventListener("message", () => (answers = true));
+      follow(worker, "postMessage", () => answers && watching === "action" && expect(worker, ["message", "error"], "worker", () => (answers = false)));
+      return worker;
+    },
+  });
+  follow(indexedDB, "open", (/** @type {IDBOpenDBRequest} */ request) => {
+    expect(request, ["success", "error", "blocked"], "database");
+    request.addEventListener("success", () => follow(request.result, "transaction", (work) => expect(work, ["complete", "abort"], "database")));
+  });
 
   performance.addEventListener("porthole-watch", (event) => {
     watching = /** @type {CustomEvent} */ (event).detail;
