@@ -8,6 +8,7 @@ import (
 	"image/draw"
 	"image/jpeg"
 	"image/png"
+	"slices"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
@@ -47,9 +48,13 @@ func (t *Tab) MarkedScreenshot(ctx context.Context, options ScreenshotOptions) (
 	canvas := image.NewRGBA(decoded.Bounds())
 	draw.Draw(canvas, canvas.Rect, decoded, image.Point{}, draw.Src)
 	scale := float64(canvas.Rect.Dx()) / shown.Width
+	boxes := make([]image.Rectangle, len(marks))
 	for i, m := range marks {
 		x, y := (m.box.X-shown.X)*scale, (m.box.Y-shown.Y)*scale
-		drawMark(canvas, image.Rect(int(x), int(y), int(x+m.box.Width*scale), int(y+m.box.Height*scale)), m.ref, markColours[i%len(markColours)])
+		boxes[i] = image.Rect(int(x), int(y), int(x+m.box.Width*scale), int(y+m.box.Height*scale))
+	}
+	for i, m := range marks {
+		drawMark(canvas, boxes[i], placeLabel(m.ref, boxes[i], boxes, canvas.Rect), m.ref, markColours[i%len(markColours)])
 	}
 	var encoded bytes.Buffer
 	if options.PNG {
@@ -109,9 +114,24 @@ func (f *Frame) marks(ctx context.Context, depth int) ([]mark, error) {
 	return marks, nil
 }
 
-// drawMark outlines a box, and puts the label on its top left corner, outside it if there is room.
-func drawMark(canvas *image.RGBA, box image.Rectangle, label string, colour color.RGBA) {
-	const stroke, labelHeight, baseline = 2, 14, 11
+// placeLabel returns where a box's label goes: above it, or else beside or below it, but never on another control,
+// to which it would seem to belong. If there is no such place it goes in the box's own top right corner.
+func placeLabel(label string, box image.Rectangle, controls []image.Rectangle, picture image.Rectangle) image.Rectangle {
+	const height = 14
+	width := font.MeasureString(inconsolata.Bold8x16, label).Ceil() + 2
+	at := func(x, y int) image.Rectangle { return image.Rect(x, y, x+width, y+height) }
+	for _, place := range []image.Rectangle{at(box.Min.X, box.Min.Y-height), at(box.Max.X, box.Min.Y), at(box.Min.X-width, box.Min.Y), at(box.Min.X, box.Max.Y)} {
+		taken := slices.ContainsFunc(controls, func(other image.Rectangle) bool { return place.Overlaps(other) && !box.In(other) })
+		if place.In(picture) && !taken {
+			return place
+		}
+	}
+	return at(max(min(box.Max.X, picture.Max.X)-width, 0), max(box.Min.Y, 0))
+}
+
+// drawMark outlines a box, and writes its label in the given place.
+func drawMark(canvas *image.RGBA, box, place image.Rectangle, label string, colour color.RGBA) {
+	const stroke, baseline = 2, 11
 	fill := func(r image.Rectangle) { draw.Draw(canvas, r, image.NewUniform(colour), image.Point{}, draw.Src) }
 	outer := box.Inset(-stroke)
 	fill(image.Rect(outer.Min.X, outer.Min.Y, outer.Max.X, box.Min.Y))
@@ -120,8 +140,7 @@ func drawMark(canvas *image.RGBA, box image.Rectangle, label string, colour colo
 	fill(image.Rect(box.Max.X, box.Min.Y, outer.Max.X, box.Max.Y))
 
 	pen := font.Drawer{Dst: canvas, Src: image.White, Face: inconsolata.Bold8x16}
-	x, y := max(outer.Min.X, 0), max(box.Min.Y-labelHeight, 0)
-	fill(image.Rect(x, y, x+pen.MeasureString(label).Ceil()+2, y+labelHeight))
-	pen.Dot = fixed.P(x+1, y+baseline)
+	fill(place)
+	pen.Dot = fixed.P(place.Min.X+1, place.Min.Y+baseline)
 	pen.DrawString(label)
 }
