@@ -5,6 +5,7 @@ import { CONTROLS } from "./roles.js";
 import { matches, parentOf } from "./tree.js";
 import { boxOf, faceOf, isFaced, isSnug, showsIn } from "./visibility.js";
 
+/** @import {Line} from "./lines.js" */
 /** @import {Scope} from "./visibility.js" */
 
 const CURSORS = new Set(["pointer", "grab", "move"]);
@@ -106,4 +107,15 @@ export function clickTarget({ element, style, box, parent }, delegated) {
   if (invites || item || element.localName === "canvas") return "itself";
   const fillsPage = box.width * box.height > (innerWidth * innerHeight) / 2 && element.firstElementChild !== null;
   return text.length > MOST_TEXT || fillsPage ? null : "itself";
+}
+
+/**
+ * Reports whether an element listens only on behalf of the many controls in it, as a calendar does for its days.
+ * @param {Scope} scope
+ * @param {Line[]} inside
+ */
+export function onlyRelays({ element, style }, inside) {
+  const many = 5;
+  const controls = inside.filter((line) => line.id).length;
+  return controls >= many && controls * 2 > inside.length && !CURSORS.has(style.cursor) && !matches(element, `li, ${DRAG_AND_DROP}`);
 }

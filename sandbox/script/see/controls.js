@@ -3,11 +3,11 @@
 import { wordsOf } from "./lines.js";
 import { hintOf, nameOf, placeholderOf, textOf, tidy } from "./names.js";
 import { idOf } from "./refs.js";
-import { CONTROL_ROLES, FIELD_ROLES } from "./roles.js";
+import { CONTROL_ROLES, FIELD_ROLES, isFrame } from "./roles.js";
 import { visibleText } from "./text.js";
 import { matches, parentOf, referredTo } from "./tree.js";
 import { optionsOf, statesOf, valueOf } from "./values.js";
-import { isDrawn, scopeOf } from "./visibility.js";
+import { boxOf, faceOf, isDrawn, isFaced, scopeOf } from "./visibility.js";
 
 /** @import {Line, Lines} from "./lines.js" */
 /** @import {Scope} from "./visibility.js" */
@@ -30,11 +30,12 @@ export function controlLine(element, role, name = nameOf(element, role)) {
   const placeholder = tidy(placeholderOf(element));
   const value = valueOf(element, role).slice(0, LONGEST_VALUE);
   const ranged = role === "slider" || role === "spinbutton";
+  const bound = (/** @type {string | null} */ limit) => (ranged && limit && !(Math.abs(Number(limit)) >= Number.MAX_SAFE_INTEGER) ? limit : "");
   const details = Object.entries({
     value,
     placeholder: value || placeholder === name ? "" : placeholder,
-    min: ranged ? (element.getAttribute("min") ?? element.ariaValueMin ?? "") : "",
-    max: ranged ? (element.getAttribute("max") ?? element.ariaValueMax ?? "") : "",
+    min: bound(element.getAttribute("min") ?? element.ariaValueMin),
+    max: bound(element.getAttribute("max") ?? element.ariaValueMax),
     error: states.includes("invalid") ? errorOf(element) : "",
     hint: name ? "" : FIELD_ROLES.has(role) ? (element.getAttribute("name") ?? "") : hintOf(element),
   }).filter(([, text]) => text);
@@ -70,7 +71,7 @@ export function ownLine(scope, role, isClickable) {
   if (isValueOfParent) return null;
   if (CONTROL_ROLES.has(role)) return drawn(() => controlLine(element, role));
   const tag = element.localName;
-  if (tag === "iframe" || tag === "frame") return drawn(() => ({ kind: "frame", name: nameOf(element), id: idOf(element) }));
+  if (isFrame(element)) return drawn(() => ({ kind: "frame", name: nameOf(element), id: idOf(element) }));
   if (tag === "canvas" || tag === "video" || tag === "audio") return drawn(() => controlLine(element, tag));
   if (isClickable(scope)) return drawn(() => clickableLine(scope));
   if (role === "progressbar" || role === "meter") {
@@ -131,7 +132,7 @@ function lineage(node) {
 }
 
 /**
- * Returns what the lines of a control's item say, or failing that the text before the control.
+ * Returns what the lines of a control's item say, or failing that the control's caption or the text before it.
  * @param {Lines} lines
  * @param {number} index of the control's line
  * @param {Element} item
@@ -149,7 +150,22 @@ function phrasesAround({ all, sources }, index, item) {
   const inside = all.slice(start, end).filter((line) => !line.id || line.role === "link" || sources.get(line) === item);
   const headings = inside.filter((line) => line.role === "heading");
   const own = phrases([...headings, ...inside]);
-  return own.length > 0 ? own : phrases(all.slice(Math.max(0, index - 3), index).filter((line) => !line.id).slice(-1));
+  if (own.length > 0) return own;
+  const [box, caption] = all.slice(index, index + 2);
+  const [field, words] = [box, caption].map((line) => line && sources.get(line));
+  if (caption && isFaced(field instanceof Element ? field : null) && words instanceof Text && isCaption(words, /** @type {Element} */ (field))) return phrases([caption]);
+  return phrases(all.slice(Math.max(0, index - 3), index).filter((line) => !line.id).slice(-1));
+}
+
+/**
+ * Reports whether text stands right after a checkbox or radio button, where its label would.
+ * @param {Text} text
+ * @param {Element} field
+ */
+function isCaption(text, field) {
+  const widestGap = 24;
+  const [words, box] = [boxOf(text), boxOf(faceOf(field))];
+  return words.top < box.bottom && words.bottom > box.top && Math.abs(words.left - box.right) < widestGap;
 }
 
 /**

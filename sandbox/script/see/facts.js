@@ -4,7 +4,7 @@ import { hasSuspects, suspect } from "./hosts.js";
 import { wordsOf } from "./lines.js";
 import { hintOf, nameOf, textOf } from "./names.js";
 import { documentID, elementOf, hasBeenRecycled, idOf } from "./refs.js";
-import { CONTROL_ROLES, roleOf } from "./roles.js";
+import { CONTROL_ROLES, isFrame, roleOf } from "./roles.js";
 import { allRoots, closest, elementAt, focused, matches, parentOf } from "./tree.js";
 import { MASK, valueOf } from "./values.js";
 import { boxOf, faceOf, isVisible } from "./visibility.js";
@@ -34,11 +34,12 @@ const MOST_FIELDS = 100;
 function identify(element) {
   const role = roleOf(element);
   if (CONTROL_ROLES.has(role)) return { role, name: nameOf(element, role) };
-  if (matches(element, "iframe, frame")) return { role: element.localName, name: nameOf(element, role) };
-  if (!isSmall(element)) return { role: role || element.localName, name: nameOf(element, role) };
+  if (isFrame(element)) return { role: element.localName, name: nameOf(element, role) };
+  const kind = role && role !== "none" ? role : element.localName;
+  if (!isSmall(element)) return { role: kind, name: nameOf(element, role) };
   const [line] = new Walk(EVERYWHERE, 1).read(element).finish();
   if (line?.kind === "node" && line.id) return { role: line.role ?? "", name: line.name ?? "" };
-  return { role: role || element.localName, name: nameOf(element, role) || textOf(element) || hintOf(element) };
+  return { role: kind, name: nameOf(element, role) || textOf(element) || hintOf(element) };
 }
 
 /**

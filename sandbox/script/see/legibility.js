@@ -18,12 +18,31 @@ export function legibleBox(node, scope) {
   return box.height > LEGIBLE && showsIn(box, scope.reach) && !blendsIn(box, scope) ? box : null;
 }
 
+/** Colours of other spaces, such as oklch, as they are drawn. @type {Map<string, number[]>} */
+const converted = new Map();
+/** @type {OffscreenCanvasRenderingContext2D | null} */
+let palette = null;
+
+/** @param {string} colour */
+function convert(colour) {
+  const mostKept = 1000;
+  palette ??= new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  if (!palette || !CSS.supports("color", colour)) return null;
+  palette.clearRect(0, 0, 1, 1);
+  palette.fillStyle = colour;
+  palette.fillRect(0, 0, 1, 1);
+  const drawn = [...palette.getImageData(0, 0, 1, 1).data].map((value, i) => (i < 3 ? value : value / 255));
+  if (converted.size > mostKept) converted.clear();
+  converted.set(colour, drawn);
+  return drawn;
+}
+
 /**
  * @param {string} colour as a computed style gives it
- * @returns {number[] | null} red, green, blue and alpha; null for another colour space
+ * @returns {number[] | null} red, green, blue and alpha; null for a paint that is not one colour
  */
 function channels(colour) {
-  if (!colour.startsWith("rgb")) return null;
+  if (!colour.startsWith("rgb")) return converted.get(colour) ?? convert(colour);
   const [red = 0, green = 0, blue = 0, alpha = 1] = (colour.match(/[\d.]+/g) ?? []).map(Number);
   return [red, green, blue, alpha];
 }
@@ -53,11 +72,15 @@ function backdropOf(scope) {
  */
 function blendsIn(box, scope) {
   const { style, element } = scope;
-  const ink = element instanceof SVGElement ? null : channels(style.webkitTextFillColor);
+  if (element instanceof SVGElement) {
+    const unpainted = (/** @type {string} */ paint, /** @type {string} */ opacity) => paint === "none" || Number(opacity) * (channels(paint)?.[3] ?? 1) < FAINT;
+    return element instanceof SVGTextContentElement && unpainted(style.fill, style.fillOpacity) && unpainted(style.stroke, style.strokeOpacity);
+  }
+  const ink = channels(style.webkitTextFillColor);
   if (!ink) return false;
   const backdrop = backdropOf(scope);
   const outlined = () => style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0;
-  if (Number(ink[3]) < FAINT) return backdrop?.style.backgroundClip !== "text" && !outlined();
+  if (Number(ink[3]) * scope.opacity < FAINT) return backdrop?.style.backgroundClip !== "text" && !outlined();
 
   const paper = channels(backdrop?.style.backgroundColor ?? "rgb(255, 255, 255)");
   if (paper?.[3] !== 1 || [0, 1, 2].some((i) => Math.abs(Number(ink[i]) - Number(paper[i])) >= ALIKE)) return false;

@@ -2,7 +2,7 @@
 
 import { hasSuspects, suspect } from "./hosts.js";
 import { documentID, idOf } from "./refs.js";
-import { roleOf, setOf } from "./roles.js";
+import { isFrame, roleOf, setOf } from "./roles.js";
 import { drawnIn, fieldText, isBlock, OPAQUE } from "./text.js";
 import { matches, shadowOf } from "./tree.js";
 import { isPassword } from "./values.js";
@@ -82,7 +82,7 @@ function leafMarkup(scope) {
   const { element } = scope;
   if (matches(element, "br, hr")) return `<${element.localName}>`;
   if (!isDrawn(scope)) return "";
-  if (matches(element, "iframe, frame")) return `<iframe data-id="${idOf(element)}"></iframe>`;
+  if (isFrame(element)) return `<iframe data-id="${idOf(element)}"></iframe>`;
   if (!(element instanceof HTMLImageElement)) return ` ${escaped(fieldText(scope))} `;
   if (!element.alt) return "";
   return element.src.startsWith("http") ? `<img alt="${escaped(element.alt)}" src="${escaped(element.src)}">` : escaped(element.alt);

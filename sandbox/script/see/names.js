@@ -220,6 +220,7 @@ export function generated(element, part) {
  */
 export function hintOf(element) {
   const [mostParts, longestCaption] = [5, 30];
+  if (isBackdrop(element)) return "backdrop";
   for (const part of [element, ...[...element.querySelectorAll("*")].slice(0, mostParts)]) {
     const source = matches(part, "img, use") ? (part.getAttribute("src") ?? part.getAttribute("href")) : null;
     const hint =
@@ -234,4 +235,14 @@ export function hintOf(element) {
   const given = ["name", "id", "href", "class"].map((attribute) => element.getAttribute(attribute)).find((value) => value && value !== "#");
   const forScreenReaders = tidy(element.textContent ?? "");
   return forScreenReaders && forScreenReaders.length <= longestCaption ? forScreenReaders : tidy(given ?? "");
+}
+
+/**
+ * Reports whether the element is the empty sheet that lies over the page behind a dialog or a menu.
+ * @param {Element} element
+ */
+function isBackdrop(element) {
+  if (element.localName !== "div" || element.firstElementChild) return false;
+  const { width, height } = element.getBoundingClientRect();
+  return width * height > innerWidth * innerHeight * 0.9;
 }

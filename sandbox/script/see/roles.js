@@ -90,6 +90,16 @@ export function isEditor(element) {
 }
 
 /**
+ * Reports whether the element shows another document.
+ * @param {Element} element
+ */
+export function isFrame(element) {
+  if (element instanceof HTMLObjectElement) return element.contentWindow !== null;
+  if (element instanceof HTMLEmbedElement) return /html|svg/.test(element.type) || /\.(x?html?|svg)($|[?#])/.test(element.src);
+  return element.localName === "iframe" || element.localName === "frame";
+}
+
+/**
  * Reports whether the element refuses input, natively or by ARIA.
  * @param {Element} element
  */

@@ -1,5 +1,6 @@
 // What a person can see. A Scope carries down the tree what an element's ancestors do to it.
 
+import { boxOfArea, pictureOf } from "./maps.js";
 import { closest, matches, parentOf } from "./tree.js";
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Area */
@@ -14,6 +15,7 @@ import { closest, matches, parentOf } from "./tree.js";
  * @property {Area} absoluteReach the same for absolutely positioned content, which escapes static ancestors
  * @property {Area} port the visible part of the nearest scroller
  * @property {number} portDistance how far that part is from being on screen
+ * @property {number} opacity its own times that of its ancestors
  * @property {boolean} scrolls
  * @property {Scope | null} parent
  */
@@ -22,6 +24,9 @@ import { closest, matches, parentOf } from "./tree.js";
 export const LEGIBLE = 3;
 /** Opacity below this shows nothing. */
 export const FAINT = 0.05;
+
+/** What is put this many pixels to the right of its parent and of the screen is put there not to be seen. */
+const BANISHED = 5000;
 
 const range = document.createRange();
 
@@ -74,7 +79,7 @@ export function rootScope() {
   const reach = { left, top: -scrollY, right: left + width, bottom: Infinity };
   const box = element.getBoundingClientRect();
   const port = viewport();
-  return { element, style, display: "block", box, reach, absoluteReach: reach, port, portDistance: 0, scrolls: false, parent: null };
+  return { element, style, display: "block", box, reach, absoluteReach: reach, port, portDistance: 0, opacity: 1, scrolls: false, parent: null };
 }
 
 /**
@@ -88,7 +93,8 @@ export function enter(element, parent) {
   const display = style.display;
   if (display === "none" || display === "") return null;
   if (display === "contents") return { ...parent, element, style, display, scrolls: false, parent };
-  if (isTransparent(element, style) && !isOverlaidField(element)) return null;
+  const opacity = parent.opacity * opacityOf(element, style);
+  if (opacity < FAINT && !isOverlaidField(element)) return null;
 
   const box = element.getBoundingClientRect();
   const position = style.position;
@@ -99,9 +105,10 @@ export function enter(element, parent) {
     reach = port = viewport();
     portDistance = 0;
   }
-  if (isClippedAway(style, position, box)) return null;
+  const banished = position === "absolute" && !parent.scrolls && box.left - Math.max(parent.box.right, innerWidth) > BANISHED;
+  if (banished || isClippedAway(style, position, box)) return null;
 
-  const scope = { element, style, display, box, reach, absoluteReach, port, portDistance, scrolls: false, parent };
+  const scope = { element, style, display, box, reach, absoluteReach, port, portDistance, opacity, scrolls: false, parent };
   if (display !== "inline" && style.overflow !== "visible" && !scrollsViewport(element)) applyOverflow(scope);
   if (position !== "static") scope.absoluteReach = scope.reach;
   return scope;
@@ -153,16 +160,18 @@ function scrollsViewport(element) {
 }
 
 /**
- * Something that is fading in counts as seen.
+ * Returns an element's own opacity, by that property or by a filter. Something that is fading in counts as seen.
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
  */
-function isTransparent(element, style) {
-  if (Number(style.opacity) >= FAINT) return false;
-  return !element.getAnimations().some(({ effect, playState }) => {
+function opacityOf(element, style) {
+  const opacity = Number(style.opacity) * Number(/opacity\(([\d.]+)\)/.exec(style.filter)?.[1] ?? 1);
+  if (opacity === 1) return 1;
+  const fadesIn = element.getAnimations().some(({ effect, playState }) => {
     const last = effect instanceof KeyframeEffect ? effect.getKeyframes().at(-1) : undefined;
     return playState === "running" && Number(last?.opacity) >= FAINT;
   });
+  return fadesIn ? 1 : opacity;
 }
 
 /**
@@ -223,6 +232,7 @@ export function scopeOf(element) {
  * @param {Node} node
  */
 export function boxOf(node) {
+  if (node instanceof HTMLAreaElement) return boxOfArea(node);
   const own = node instanceof Element ? node.getBoundingClientRect() : null;
   if (own && own.width > 0 && own.height > 0) return own;
   range.selectNodeContents(node);
@@ -245,7 +255,7 @@ export function isDrawn({ element, style, display, box, parent, reach }) {
  * @param {Element} element
  */
 export function isVisible(element) {
-  const scope = scopeOf(element);
+  const scope = scopeOf(pictureOf(element));
   return scope !== null && isDrawn(scope);
 }
 

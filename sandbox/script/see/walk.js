@@ -1,11 +1,12 @@
 // The walk goes down the flat tree and turns what a person can see into lines.
 
 import { beyond, eachInBand, outside, piecesOf } from "./band.js";
-import { clickTarget } from "./clickable.js";
+import { clickTarget, onlyRelays } from "./clickable.js";
 import { clickableLine, controlLine, ownLine } from "./controls.js";
 import { suspect } from "./hosts.js";
 import { legibleBox } from "./legibility.js";
 import { Lines } from "./lines.js";
+import { areasOf } from "./maps.js";
 import { generated, nameOf } from "./names.js";
 import { idOf } from "./refs.js";
 import { CONTROL_ROLES, isEditor, roleOf, setOf } from "./roles.js";
@@ -204,6 +205,7 @@ export class Walk {
     else if (TABLES.has(role)) this.#table(scope, far);
     else if (role === "dialog" || role === "alertdialog") this.#dialog(scope, far);
     else this.#leaf(scope, role, far);
+    for (const area of areasOf(element)) if (isDrawn(scope)) this.lines.add({ ...controlLine(area, "link"), far }, area);
     this.lines.depth -= nests;
   }
 
@@ -223,10 +225,12 @@ export class Walk {
     const start = this.lines.endLine();
     this.#content(scope, far);
     const name = line.name ?? "";
+    const roleless = line.id && !CONTROL_ROLES.has(role);
+    if (roleless && onlyRelays(scope, this.lines.all.slice(start))) return void this.lines.all.splice(start - 1, 1);
     if (name.length <= LONGEST_NAME) this.lines.dropRepeats(start, name + (line.details?.join() ?? ""));
     // Of two nested elements that listen for the same click, the inner one is surer to get it.
     const inner = this.lines.all[start];
-    if (line.id && !CONTROL_ROLES.has(role) && inner?.id && inner.name === name) this.lines.all.splice(start - 1, 1);
+    if (roleless && inner?.id && inner.name === name) this.lines.all.splice(start - 1, 1);
   }
 
   /** @param {Scope} scope */
