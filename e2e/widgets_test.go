@@ -44,7 +44,7 @@ func TestElementPlus(t *testing.T) {
 	d.act("fill", `textbox "Title"`, "Launch")
 	d.act("selectOption", `combobox "Zone"`, "South")
 	d.act("selectOption", `combobox "Host"`, "Host 57")
-	d.act("fill", `combobox "Day"`, "2030-03-05\n")
+	d.act("fill", `combobox "Day"`, "2030-03-05") // its calendar then lies over the next field
 	d.act("fill", `spinbutton "Seats"`, "12")
 	d.act("check", `switch "Online"`)
 	d.act("check", `checkbox "Catering"`)
@@ -66,6 +66,7 @@ func TestFlatpickr(t *testing.T) {
 	d := widget(t, "flatpickr")
 	assert.Contains(t, d.refuse("fill", `textbox "Departure"`, "2030-04-09"), "read-only")
 	d.act("click", `textbox "Departure"`)
+	assert.NotContains(t, d.Page(), `button "24 25`, "a calendar is not one button")
 	d.act("selectOption", `combobox "Month"`, "April")
 	d.act("click", `"April 9, 2030"`)
 	d.act("fill", `textbox "Return"`, "2030-04-20\n")
@@ -108,6 +109,7 @@ func TestAGGrid(t *testing.T) {
 	d := widget(t, "ag-grid")
 	d.act("click", `Price`)
 	d.act("click", `Price`)
+	assert.Contains(t, d.Do("browser-extract", map[string]any{"save_as": "parts.csv"}), "Saved 500 rows")
 	assert.Contains(t, d.act("scroll", `panel`, "bottom"), "to the end")
 	cell := d.Ref(`| Part 474 `)
 	d.act("click", `| Part 1 `) // the cheapest, and so now the last

@@ -48,10 +48,10 @@ func (a *act) settle(ctx context.Context, frame *Frame, input func(context.Conte
 // proved records that the act has read its effect back, which may be one that no document change shows.
 func (a *act) proved() { a.effects.Changed = true }
 
-// quote makes a page's text, or the caller's, fit into a sentence.
+// quote makes a page's text, or the caller's, fit into a sentence, with its spaces and line breaks as they are.
 func (a *act) quote(s string) string {
 	const longest = 120
-	return outline.Quote(a.tab.browser.show(s), longest)
+	return outline.Quote(a.tab.browser.options.Secrets.Redact(s), longest)
 }
 
 // then returns the effects of two actions in a row.

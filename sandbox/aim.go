@@ -71,7 +71,7 @@ func (found aimed) refusal(e *Element) error {
 	case "disabled":
 		return fmt.Errorf("%s is disabled; the page may want something else done first", e)
 	case "covered":
-		return fmt.Errorf("%s is covered by %s; close or answer that first", e, e.Frame.tab.browser.show(found.Cover))
+		return fmt.Errorf("%s is covered by %s; close or answer that first (Escape closes most menus and pickers)", e, e.Frame.tab.browser.show(found.Cover))
 	case "moving":
 		return fmt.Errorf("%s keeps moving, so it was left alone", e)
 	}

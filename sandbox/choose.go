@@ -36,10 +36,12 @@ func (e *Element) SelectOption(ctx context.Context, options []string, secrets *s
 func (a *act) choose(ctx context.Context, e *Element, wanted []string) (string, error) {
 	var native struct {
 		aimed
-		Native  bool     `json:"native"`
-		Missing *string  `json:"missing"`
-		Refusal string   `json:"refusal"`
-		Labels  []string `json:"labels"`
+		Native  bool    `json:"native"`
+		Missing *string `json:"missing"`
+		Refusal string  `json:"refusal"`
+		// Suggested is the value of an option of an input's datalist, which is chosen by typing it.
+		Suggested string   `json:"suggested"`
+		Labels    []string `json:"labels"`
 	}
 	try := func(ctx context.Context) error {
 		native.Missing = nil
@@ -57,6 +59,8 @@ func (a *act) choose(ctx context.Context, e *Element, wanted []string) (string, 
 	case err != nil:
 	case native.Missing != nil:
 		return "", a.noOption(e, *native.Missing, labels)
+	case native.Suggested != "":
+		return a.typeSuggestion(ctx, e, native.Suggested)
 	case native.Refusal != "":
 		return "", fmt.Errorf("nothing was chosen in %s: %s", e, a.tab.browser.show(native.Refusal))
 	case !native.Native:
@@ -83,6 +87,18 @@ func (a *act) choose(ctx context.Context, e *Element, wanted []string) (string, 
 		said += fmt.Sprintf(" It now shows %s.", a.quote(now.Shown))
 	}
 	return said, nil
+}
+
+func (a *act) typeSuggestion(ctx context.Context, e *Element, value string) (string, error) {
+	en := entry{Text: value}
+	f, err := a.enter(ctx, e, en)
+	if err != nil {
+		return fmt.Sprintf("Typed into %s.", e), err
+	}
+	if f.Kind != "text" && f.Kind != "value" {
+		return "", fmt.Errorf("%s takes no text, so nothing was chosen", e)
+	}
+	return a.confirm(ctx, e, en, f)
 }
 
 // chooseInList clicks each wanted option, opening the widget's list whenever it is closed. It returns their labels.

@@ -21,6 +21,7 @@ type entry struct {
 	Append       bool   `json:"append"`
 	Placeholders string `json:"placeholders"`
 	Clicked      bool   `json:"clicked"`
+	Again        bool   `json:"again"`
 	// byKey types each character, for a field that has not taken the text whole.
 	byKey bool
 }
@@ -127,7 +128,7 @@ func (a *act) confirm(ctx context.Context, e *Element, en entry, f field) (strin
 	}
 	// A page that has sent something may have acted on the text and then cleared it.
 	if !now.Took && !now.Redrawn && !en.byKey && f.Kind == "text" && len(a.effects.Requests) == 0 {
-		en.byKey = true
+		en.byKey, en.Again = true, true
 		if _, err := a.enter(ctx, e, en); err != nil {
 			return said, err
 		}

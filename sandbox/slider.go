@@ -103,8 +103,11 @@ func (s *slider) byPointer(ctx context.Context) error {
 	for round := 0; round < rounds && !s.there(); round++ {
 		middle, err := s.element.aim(ctx, needs{Enabled: true})
 		var span *struct {
-			Unit  Point `json:"unit"`
-			Thumb Point `json:"thumb"`
+			Unit  Point   `json:"unit"`
+			Thumb Point   `json:"thumb"`
+			Track bool    `json:"track"`
+			Min   float64 `json:"min"`
+			Max   float64 `json:"max"`
 		}
 		if err == nil {
 			err = s.element.Run(ctx, "sliderSpan", &span)
@@ -113,9 +116,15 @@ func (s *slider) byPointer(ctx context.Context) error {
 			return err
 		}
 		by := Point{span.Unit.X * (s.want - s.now), span.Unit.Y * (s.want - s.now)}
+		thumb := Point{middle.X + span.Thumb.X, middle.Y + span.Thumb.Y}
 		moved, err := s.move(ctx, func(ctx context.Context) error {
-			return s.tab.drag(ctx, Point{middle.X + span.Thumb.X, middle.Y + span.Thumb.Y}, Drop{Spot: Spot{Point: by}, Relative: true})
+			return s.tab.drag(ctx, thumb, Drop{Spot: Spot{Point: by}, Relative: true})
 		})
+		if err == nil && moved == 0 && span.Track && span.Min <= s.want && s.want <= span.Max { // some listen only for a press on the track
+			moved, err = s.move(ctx, func(ctx context.Context) error {
+				return s.tab.main.input(ctx, Gesture{}.commands(Point{thumb.X + by.X, thumb.Y + by.Y})...)
+			})
+		}
 		if err != nil || moved == 0 {
 			return err
 		}

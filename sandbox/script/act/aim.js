@@ -1,9 +1,10 @@
 // Finds the point where a pointer reaches an element, or says what is in the way.
 
 import { describe } from "../see/facts.js";
+import { pictureOf } from "../see/maps.js";
 import { hasBeenRecycled } from "../see/refs.js";
 import { CONTROLS, FIELD_ROLES, isDisabled, roleOf } from "../see/roles.js";
-import { closest, contains, elementAt, parentOf } from "../see/tree.js";
+import { closest, contains, elementAt, focused, parentOf } from "../see/tree.js";
 import { boxOf, faceOf, isFaced, isSnug, isVisible } from "../see/visibility.js";
 import { within } from "../settle/turns.js";
 import { openSights } from "./sights.js";
@@ -26,6 +27,7 @@ import { openSights } from "./sights.js";
 
 /** Fractions of a box to try, the middle first. */
 const SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96];
+const POPUPS = "dialog, [role$=dialog], [role=listbox], [role=menu]";
 const GEOMETRY = /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|(max|min)?(width|height))/i;
 
 /**
@@ -46,12 +48,32 @@ export function aim(element, needs) {
   /** @type {(ScrollLogicalPosition | undefined)[]} */
   const alignments = [needs.align, "center", "end", "start"];
   for (const block of alignments) {
-    if (block) face.scrollIntoView({ block, inline: block === "center" ? "nearest" : "center", behavior: "instant" });
+    if (block) pictureOf(face).scrollIntoView({ block, inline: block === "center" ? "nearest" : "center", behavior: "instant" });
     found = { ...clearSpot(face, element, reaches), scrolled: Boolean(block) };
     if (!found.obstacle) break;
   }
   if (needs.press && !found.obstacle) openSights(reaches);
+  if (needs.enabled && found.obstacle === "covered") leaveFieldOver(face);
   return found;
+}
+
+/**
+ * Leaves the field that has the keyboard if its calendar or suggestions hang over the target, which closes most of
+ * them. Going on to the target would leave that field anyway.
+ * @param {Element} target
+ */
+function leaveFieldOver(target) {
+  const widestGap = 32;
+  const field = focused();
+  if (!(field instanceof HTMLInputElement) || contains(target, field) || roleOf(target) === "option") return;
+  const { x, y, width, height } = boxOf(target);
+  const own = boxOf(field);
+  const hangsFromField = (/** @type {Element} */ layer) => {
+    const box = layer.getBoundingClientRect();
+    const gap = Math.min(Math.abs(box.top - own.bottom), Math.abs(own.top - box.bottom));
+    return gap < widestGap && /absolute|fixed/.test(getComputedStyle(layer).position) && !contains(layer, field) && !contains(layer, target);
+  };
+  if (closest(elementAt(x + width / 2, y + height / 2), hangsFromField)) field.blur();
 }
 
 /**
@@ -184,7 +206,8 @@ function blockedBy(hit, target) {
   if (contains(hit, target)) return { obstacle: "outside" };
   // The whole banner or dialog says more than the part of it that was hit.
   const floating = closest(hit, (ancestor) => contains(ancestor, target) || /fixed|sticky/.test(getComputedStyle(ancestor).position));
-  return { obstacle: "covered", cover: describe(floating && !contains(floating, target) ? floating : hit) };
+  const layer = floating && !contains(floating, target) ? floating : hit;
+  return { obstacle: "covered", cover: describe([...layer.querySelectorAll(POPUPS)].find(isVisible) ?? layer) };
 }
 
 /** Reports whether an animation that will end is carrying the element. @param {Element} element */

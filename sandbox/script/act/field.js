@@ -18,6 +18,7 @@ const BOX_WIDTH = 80;
  * @property {string} text
  * @property {boolean} append whether the text goes after what is there
  * @property {string} placeholders the text with its secrets unexpanded, if it has any
+ * @property {boolean} again whether the text has failed to take once
  * @property {boolean} clicked whether the element has been clicked to wake it
  */
 
@@ -70,7 +71,8 @@ export function enterField(element, request, needs) {
   const text = formatted ? formatFor(type, given) : given;
   if (text === null) return { ...aimed, kind: "misformed", format: FORMATS[type] };
   entry = { field, boxes: boxesFrom(field), before: contentOf(field), text, request };
-  const boxed = entry.boxes.length > 1 && entry.boxes[0].maxLength === 1 && [...text].length > 1;
+  const { length } = [...text];
+  const boxed = entry.boxes.length > 1 && (entry.boxes[0].maxLength === 1 ? length > 1 : request.again && length === entry.boxes.length);
   for (const each of boxed ? entry.boxes : [field]) mask(each, request);
 
   const kind = type in FORMATS && type !== "number" ? "value" : boxed ? "boxes" : isPlain(field) ? "text" : "editor";

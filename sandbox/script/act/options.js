@@ -4,7 +4,7 @@ import { facts } from "../see/facts.js";
 import { nameOf, textOf, tidy } from "../see/names.js";
 import { isDisabled, roleOf } from "../see/roles.js";
 import { closest, contains, focused, parentOf, queryAll, referredTo } from "../see/tree.js";
-import { valueOf } from "../see/values.js";
+import { optionsOf, valueOf } from "../see/values.js";
 import { boxOf, faceOf, isVisible } from "../see/visibility.js";
 import { aim, controlOf } from "./aim.js";
 import { announceChange } from "./field.js";
@@ -13,6 +13,10 @@ import { canScroll } from "./scroll.js";
 const OPTIONS = "[role=option], [role^=menuitem], [role=treeitem]";
 /** What lists without roles are made of. */
 const ITEMS = "li, a, button, [data-value], [class*=option i], [class*=item i]";
+/** What a list with no marks at all is made of. */
+const LEAVES = ":is(div, span, p):not(:has(*))";
+/** What stands in a list for its state: "No results", "Searching…". */
+const NOTICES = "[aria-live], [aria-disabled=true][class*=loading i], [class*=message i], [class*=no-results i]";
 const MOST_LISTED = 200;
 
 /** @typedef {{element: Element, label: string, value: string}} Option */
@@ -56,9 +60,9 @@ function match(options, text, loosely) {
   return partial.length === 1 ? partial[0] : undefined;
 }
 
-/** Reports whether an element is a native select, a part of one or its label. @param {Element} element */
+/** Reports whether an element is a native select or suggestion list, a part of one or its label. @param {Element} element */
 export function isNativeOption(element) {
-  return controlOf(element).closest("select") !== null;
+  return controlOf(element).closest("select, input[list]") !== null;
 }
 
 /**
@@ -66,11 +70,12 @@ export function isNativeOption(element) {
  * @param {Element} element
  * @param {string[]} texts
  * @param {import("./aim.js").Needs} needs
- * @returns {import("./aim.js").Aim & {native?: boolean, missing?: string, refusal?: string, labels?: string[]}}
+ * @returns {import("./aim.js").Aim & {native?: boolean, missing?: string, suggested?: string, refusal?: string, labels?: string[]}}
  */
 export function chooseNative(element, texts, needs) {
   const control = controlOf(element);
   const select = control.closest("select");
+  if (control instanceof HTMLInputElement && control.list) return suggestion(control, texts[0] ?? "");
   if (!select) return {};
   const aimed = aim(select, needs);
   if (aimed.obstacle) return aimed;
@@ -95,6 +100,17 @@ export function chooseNative(element, texts, needs) {
 }
 
 /**
+ * Returns the value to type for one of the suggestions that the browser itself offers under an input.
+ * @param {HTMLInputElement} input
+ * @param {string} text
+ */
+function suggestion(input, text) {
+  const options = optionsOf(input).map((option) => ({ element: option, label: tidy(option.label || option.value), value: option.value }));
+  const found = match(options, text.trim(), true);
+  return found ? { suggested: found.value } : { missing: text, labels: options.map(({ label }) => label) };
+}
+
+/**
  * Begins a choice in a widget, and says whether its options are on show already. That is unclear if it claims to be
  * open and no options are found: a list without roles is known only by appearing.
  * @param {Element} element
@@ -105,10 +121,14 @@ export function noteOptions(element, further) {
   const widget = controlOf(element);
   choice = { widget, before: new Set(), shown: valueOf(widget, roleOf(widget)), keyboard: focused() };
   const open = widget.ariaExpanded === "true" ? shownOptions().length > 0 : widget.ariaExpanded !== "false" && ownOptions().length > 0;
-  if (!open) choice.before = new Set(queryAll(`${OPTIONS}, ${ITEMS}`).filter(isShown));
+  if (!open) choice.before = new Set(queryAll(`${OPTIONS}, ${ITEMS}${isRoleless() ? `, ${LEAVES}` : ""}`).filter(isShown));
   choice.opening = !open;
   choice.closable = !open || widget.ariaExpanded === "true";
   return open ? "open" : widget.ariaExpanded === "true" ? "unclear" : "closed";
+}
+
+function isRoleless() {
+  return !["combobox", "listbox"].includes(roleOf(choice.widget));
 }
 
 /** @param {Element} element */
@@ -144,6 +164,7 @@ function shownOptions() {
   const options = inSight(fresh(OPTIONS));
   if (options.length > 0 || !choice.opening) return options;
   const items = new Set(fresh(ITEMS).filter((item) => nameOf(item) || textOf(item)));
+  if (items.size === 0 && isRoleless()) return fresh(LEAVES).filter((leaf) => textOf(leaf) && !contains(choice.widget, leaf));
   return [...items].filter((item) => ![...item.querySelectorAll(ITEMS)].some((inner) => items.has(inner)));
 }
 
@@ -160,7 +181,7 @@ export function findOption(text, loosely) {
     value: element.getAttribute("data-value") ?? element.getAttribute("value") ?? "",
   }));
   const found = match(options, text, loosely);
-  const labels = options.slice(0, MOST_LISTED).map(({ label }) => label);
+  const labels = options.filter(({ element }) => !element.matches(NOTICES)).slice(0, MOST_LISTED).map(({ label }) => label);
   choice.option = found?.element;
   choice.list = options.length > 0 ? parentOf(options[0].element) : choice.list;
   const parts = text.split(",").map((part) => part.trim());

@@ -27,5 +27,5 @@ export function sliderSpan(element) {
   const unit = sides(track).along / (max - min);
   const thumb = track === element ? (Number(element.ariaValueNow) - (min + max) / 2) * unit : 0;
   const point = (/** @type {number} */ along) => (upright ? { x: 0, y: -along } : { x: along, y: 0 });
-  return { unit: point(unit), thumb: point(thumb) };
+  return { unit: point(unit), thumb: point(thumb), track: track === element, min, max };
 }
