@@ -2,6 +2,7 @@ package tools_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,6 +18,7 @@ func TestAudit(t *testing.T) {
 			<img src="/gone.png" width="40" height="40"><button id="first"></button><button></button><a href="/sound">click here</a>`,
 		"/sound": `<!doctype html><html lang="en"><meta charset="utf-8"><title>Sound</title><meta name="description" content="A sound page">
 			<meta name="viewport" content="width=device-width"><main><h1>Sound</h1></main>`,
+		"/long": `<button></button>` + strings.Repeat("<div><span></span></div>", 800) + `<footer><input></footer>`,
 	})
 	report := untilSaid(t, s, "browser-audit", toolstest.Args{"limit": 1}, "LCP (Largest Contentful Paint): ")
 	for _, rule := range []string{"image-alt", "color-contrast", "html-has-lang", "broken-images", "meta-description", "link-text"} {
@@ -36,4 +38,10 @@ func TestAudit(t *testing.T) {
 	s.Open(site.URL + "/sound")
 	report = s.Do("browser-audit", toolstest.Args{"categories": "accessibility, best-practices, seo"})
 	assert.Len(t, regexp.MustCompile(`score 100`).FindAllString(report, -1), 3, report)
+
+	s.Open(site.URL + "/long")
+	report = s.Do("browser-audit", toolstest.Args{"category": "accessibility"})
+	assert.Regexp(t, `(?s)Only the first 1000 of 160\d elements.*button-name.*html-has-lang`, report)
+	assert.NotContains(t, report, "- label ")
+	assert.Contains(t, s.Do("browser-audit", toolstest.Args{"category": "accessibility", "target": "footer"}), "- label ")
 }

@@ -67,7 +67,7 @@ func inspectCanvas(ctx context.Context, c *Call, a canvasInspectArgs) (Result, e
 	if facts.Width*facts.Height == 0 {
 		return Result{Content: strings.Join(lines, "\n")}, nil
 	}
-	picture, err := c.pixelsOf(ctx, c.Element)
+	picture, err := c.readPixels(ctx, c.Element, kind)
 	if err != nil {
 		return Result{}, err
 	}
@@ -128,19 +128,19 @@ func mainColours(picture *image.NRGBA, area image.Rectangle) string {
 	return strings.Join(named, "; ")
 }
 
-// contextKind looks among the page's objects for a canvas's context. Asking the canvas would give one to a canvas
-// that has none yet, and so deny the page any other kind.
-func contextKind(ctx context.Context, canvas *sandbox.Element) (string, error) {
+// contextKind names a canvas's context. Asking a blank canvas might give it one, and so deny the page any other kind,
+// so that one's is looked for among the page's objects, which costs a garbage collection for each kind.
+func contextKind(ctx context.Context, canvas *sandbox.Element) (kind string, err error) {
+	if err := runSnippetOn(ctx, canvas, "drawn-context", &kind); err != nil || kind != "" {
+		return kind, err
+	}
 	frame := canvas.Frame
 	object, err := inPageWorld(ctx, canvas)
 	if err != nil {
 		return "", err
 	}
 	defer frame.Call(ctx, runtime.CommandReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: scriptObjects}, nil) //nolint:errcheck // they go with their page too
-	for _, kind := range [][2]string{
-		{"2d", "CanvasRenderingContext2D"}, {"webgl2", "WebGL2RenderingContext"}, {"webgl", "WebGLRenderingContext"},
-		{"bitmaprenderer", "ImageBitmapRenderingContext"}, {"webgpu", "GPUCanvasContext"},
-	} {
+	for _, kind := range [][2]string{{"2d", "CanvasRenderingContext2D"}, {"webgl2", "WebGL2RenderingContext"}, {"webgl", "WebGLRenderingContext"}} {
 		prototype, err := frame.Evaluate(ctx, runtime.EvaluateParams{Expression: "globalThis." + kind[1] + "?.prototype", ObjectGroup: scriptObjects})
 		if err != nil {
 			return "", err
@@ -159,7 +159,7 @@ func contextKind(ctx context.Context, canvas *sandbox.Element) (string, error) {
 			return kind[0], err
 		}
 	}
-	return "none, or one in a worker", nil
+	return "none that has drawn", nil
 }
 
 type diffArgs struct {

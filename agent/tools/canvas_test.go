@@ -12,8 +12,10 @@ import (
 
 func TestCanvasInspectAndDiff(t *testing.T) {
 	s, _ := openSite(t, sandboxtest.Pages{"/": `<body style="margin:0"><canvas id="a" width="40" height="20" style="width:80px; display:block"></canvas>
-		<canvas id="b" width="40" height="20"></canvas><canvas id="unused"></canvas><p>Words</p>
+		<canvas id="b" width="40" height="20"></canvas><canvas id="unused"></canvas><canvas id="gl" width="20" height="20"></canvas><p>Words</p>
 		<script>
+			const gpu = gl.getContext("webgl");
+			gpu.clearColor(0, 0, 1, 1); gpu.clear(gpu.COLOR_BUFFER_BIT);
 			const paint = (canvas, colour, ...area) => Object.assign(canvas.getContext("2d"), {fillStyle: colour}).fillRect(...area);
 			paint(a, "teal", 0, 0, 40, 20); paint(b, "teal", 0, 0, 40, 20); paint(b, "rgb(9, 128, 128)", 30, 5, 10, 4);
 		</script>`})
@@ -22,6 +24,8 @@ func TestCanvasInspectAndDiff(t *testing.T) {
 	assert.Contains(t, said, "pixel 39,0: #008080 rgba(0, 128, 128, 1)")
 	assert.Contains(t, s.Do("canvas-inspect", toolstest.Args{"target": "#unused"}), "context: none")
 	assert.Equal(t, "true", s.Eval(`!!unused.getContext("bitmaprenderer")`), "looking gave it no context")
+	s.Picture() // once shown, WebGL's buffer reads as blank
+	assert.Contains(t, s.Do("canvas-inspect", toolstest.Args{"target": "#gl"}), "context: webgl\ncolours: #0000ff")
 	assert.Contains(t, s.Fail("canvas-inspect", toolstest.Args{"target": "p"}), "not a canvas")
 	assert.Contains(t, s.Fail("canvas-inspect", toolstest.Args{"target": "#a", "x": 40}), "outside the canvas")
 

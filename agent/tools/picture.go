@@ -55,6 +55,11 @@ func elementImage(ctx context.Context, c *Call, a imageArgs) (Result, error) {
 // pixelsOf returns the pixels of an image, a canvas or a video's present frame. Where the page may not read them,
 // and for any other element, it returns what is drawn in the element's place.
 func (c *Call) pixelsOf(ctx context.Context, element *sandbox.Element) (*image.NRGBA, error) {
+	return c.readPixels(ctx, element, "")
+}
+
+// readPixels is pixelsOf for a caller that may know a canvas's kind of context.
+func (c *Call) readPixels(ctx context.Context, element *sandbox.Element, kind string) (*image.NRGBA, error) {
 	var read struct {
 		PNG string `json:"png"`
 		// Foreign is the address of an image that its page may show but not read.
@@ -65,10 +70,11 @@ func (c *Call) pixelsOf(ctx context.Context, element *sandbox.Element) (*image.N
 	if err := runSnippetOn(ctx, element, "pixels", &read, mostPixels); err != nil {
 		return nil, err
 	}
-	if read.Plain {
-		if kind, err := contextKind(ctx, element); err == nil && strings.HasPrefix(kind, "web") {
-			read.PNG = ""
-		}
+	if read.Plain && kind == "" {
+		kind, _ = contextKind(ctx, element) // unknown, it is taken at its word
+	}
+	if read.Plain && strings.HasPrefix(kind, "web") {
+		read.PNG = ""
 	}
 	if address := cmp.Or(read.PNG, read.Foreign); address != "" {
 		if encoded, err := c.resource(ctx, element.Frame, address); err == nil {
