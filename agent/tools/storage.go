@@ -85,7 +85,8 @@ func clipboard(ctx context.Context, c *Call, a clipboardArgs) (Result, error) {
 	case a.Text == nil:
 		return Result{}, &Error{Code: CodeArguments, Message: "write needs a text"}
 	}
-	if err := grant(ctx, tab.Browser(), "clipboard-read", true); err != nil {
+	// Just after a click, a write needs the other permission, which an ordinary browser gives every page.
+	if err := errors.Join(grant(ctx, tab.Browser(), "clipboard-read", true), grant(ctx, tab.Browser(), "clipboard-write", true)); err != nil {
 		return Result{}, err
 	}
 	var held string

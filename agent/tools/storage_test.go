@@ -35,6 +35,7 @@ func TestCookiesStorageAndClipboard(t *testing.T) {
 	s.Do("browser-storage", toolstest.Args{"action": "clear"})
 	assert.Equal(t, "0,1", s.Eval("[localStorage.length, sessionStorage.length]"))
 
+	s.Do("browser-interact", toolstest.Args{"action": "click", "target": "input"})
 	s.Do("browser-clipboard", toolstest.Args{"action": "write", "text": "copied ✓"})
 	s.Do("browser-interact", toolstest.Args{"action": "press", "target": "input", "value": "Control+V"})
 	assert.Equal(t, "copied ✓", s.Eval("document.querySelector('input').value"))
