@@ -48,6 +48,9 @@ func TestCPUIsSlowed(t *testing.T) {
 		return "gaps: " + gaps;
 	})()`
 	free := figure(t, s.Eval(holdUps), "gaps")
+	for range 4 {
+		free = min(free, figure(t, s.Eval(holdUps), "gaps"))
+	}
 	assert.Equal(t, "The CPU is 10x slower.", s.Do("browser-cpu", toolstest.Args{"rate": 10}))
 	slowed := false
 	for try := 0; try < 20 && !slowed; try++ {
