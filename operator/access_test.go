@@ -68,6 +68,7 @@ var guarded = map[string]struct{ how, body string }{
 	"DELETE /mcp":                                 {how: owned},
 	"GET /operator/mcp":                           {how: mine},
 	"PUT /operator/mcp":                           {mine, `{"enabled": true}`},
+	"PUT /operator/browsers/{id}/tabs/{number}/robot": {owned, `{"enabled": true}`},
 	"POST /operator/mcp/grants":                   {mine, `{"host": "example.com"}`},
 	"DELETE /operator/mcp/grants/{host}":          {how: mine},
 	"POST /operator/mcp/approvals/{id}":           {owned, `{"approve": true}`},

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/labstack/echo/v4"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"porthole/operator/live"
 	"porthole/operator/mcp"
 	"porthole/operator/request"
 	"porthole/stream"
@@ -21,6 +23,10 @@ type (
 	}
 	mcpSwitch struct {
 		Enabled bool `json:"enabled"`
+	}
+	mcpTabSwitch struct {
+		Enabled bool `json:"enabled"`
+		Client string `json:"client,omitzero" jsonschema:"The client to share a person's tab with, if several are connected"`
 	}
 	mcpHost struct {
 		Host string `json:"host" jsonschema:"A host, with its subdomains; loopback; or * for any"`
@@ -44,6 +50,9 @@ func init() {
 	}, route{
 		method: http.MethodPut, path: "/operator/mcp", handle: withMCP((*Server).switchMCP),
 		name: "switchMCP", summary: "Switch MCP tools on or off", body: takes[mcpSwitch](""), replies: noContent,
+	}, route{
+		method: http.MethodPut, path: "/operator/browsers/{id}/tabs/{number}/robot", handle: withMCP(onBrowser((*Server).switchTab)),
+		name: "switchTab", summary: "Open a tab to an MCP client, or close it to it", body: takes[mcpTabSwitch](""), replies: noContent,
 	}, route{
 		method: http.MethodPost, path: "/operator/mcp/grants", handle: withMCP((*Server).allowWrites),
 		name: "allowMCPWrites", summary: "Let MCP clients write on a host without asking", body: takes[mcpHost](""), replies: noContent,
@@ -76,7 +85,7 @@ func (s *Server) openMCP(config mcp.Config, maxBrowsers int) {
 	linksOf := func(caller mcp.Caller) links {
 		return links{signer: s.signer, base: caller.Base, tenant: caller.Tenant}
 	}
-	config.Pool, config.Runs, config.MaxBrowsers, config.Log = s.pool, s.runs, maxBrowsers, s.log
+	config.Pool, config.Runs, config.Pane, config.MaxBrowsers, config.Log = s.pool, s.runs, &s.pane.Registry, maxBrowsers, s.log
 	config.RunLinks = func(caller mcp.Caller, event stream.Event) stream.Event { return linksOf(caller).event(event) }
 	config.FileLink = func(caller mcp.Caller, id, name string) string {
 		return linksOf(caller).to("/operator/mcp/clients/" + id + "/files/" + name)
@@ -125,6 +134,15 @@ func (s *Server) switchMCP(c *call) error {
 		s.mcp.Switch(c.tenant, wanted.Enabled)
 	}
 	return c.acknowledge(err)
+}
+
+func (s *Server) switchTab(c *call, browser *live.Browser) error {
+	var wanted mcpTabSwitch
+	if err := c.decodeBody(&wanted); err != nil {
+		return err
+	}
+	number, _ := strconv.Atoi(c.param("number")) // no tab has 0
+	return c.acknowledge(s.mcp.SwitchTab(c.ctx(), browser, number, wanted.Enabled, wanted.Client))
 }
 
 func (s *Server) allowWrites(c *call) error {

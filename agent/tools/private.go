@@ -78,6 +78,16 @@ func (s *Session) Borrow(ctx context.Context, browser *sandbox.Browser) (int, er
 	return held.number, nil
 }
 
+// GiveBack ends a loan. If that browser was the current one, the next call is refused, so that it does not act on another.
+func (s *Session) GiveBack(ctx context.Context, browser *sandbox.Browser) {
+	if s.Current() == browser {
+		s.mu.Lock()
+		s.loss = errors.New("this call was not made, since a person has taken back the tabs that they shared; browser-tabs lists those that are left")
+		s.mu.Unlock()
+	}
+	_ = s.CloseBrowsers(ctx, browser) // it is forgotten either way
+}
+
 // release closes a browser or, if it is borrowed, only stops gathering in it.
 func (h *holding) release(ctx context.Context) error {
 	if !h.borrowed {

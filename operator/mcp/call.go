@@ -118,8 +118,15 @@ func (c *client) useTool(ctx context.Context, params *sdk.CallToolParamsRaw, r *
 		return err
 	}
 	defer release()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	c.service.mu.Lock()
-	r.texts, c.notices = c.notices, nil
+	r.texts, c.notices, c.stopAction = c.notices, nil, stop
+	for _, l := range c.loans {
+		if l.browser == session.Current() {
+			l.lender.OnInput() // or it would be closed as idle
+		}
+	}
 	c.service.mu.Unlock()
 
 	result, err := session.Call(ctx, tool.Name, params.Arguments)

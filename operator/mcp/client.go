@@ -39,7 +39,8 @@ type client struct {
 
 	// Guarded by service.mu.
 	session     *tools.Session // nil until it is needed, and after a rest
-	borrowed    []*sandbox.Browser
+	loans []loan
+	stopAction context.CancelCauseFunc // ends the call that has turn
 	counted     bool // among service.browsers
 	calls       map[context.Context]context.CancelCauseFunc
 	notices     []string // for its next reply
@@ -193,41 +194,34 @@ func (c *client) expire(gone bool, due func() bool) {
 // hostsPerson reports whether a person has a tab of their own in the client's browser. It needs service.mu.
 func (c *client) hostsPerson() bool {
 	return c.session != nil && slices.ContainsFunc(c.session.Browsers(), func(b *sandbox.Browser) bool {
-		return !slices.Contains(c.borrowed, b) && b.HasPrivateTabs()
+		return !c.borrows(b) && b.HasPrivateTabs()
 	})
 }
 
-// open returns the client's Session, which may take a browser. It needs turn, and a settle after it.
-func (c *client) open() (*tools.Session, error) {
-	s := c.service
-	s.mu.Lock()
+// clearEnded lets go of a Session whose browser has died, or that a person has closed. It needs turn.
+func (c *client) clearEnded() {
+	c.service.mu.Lock()
 	session := c.session
-	s.mu.Unlock()
+	c.service.mu.Unlock()
 	if session != nil && session.Life().Err() != nil {
 		c.rest(fmt.Sprintf("Your browser has gone, with its tabs and logins: %v.", context.Cause(session.Life())))
 	}
+}
 
+// open returns the client's Session, which may then take a browser. It needs turn, and a settle after it.
+func (c *client) open() (*tools.Session, error) {
+	c.clearEnded()
+	s := c.service
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case c.dismissed != nil:
-		return nil, c.dismissed
-	case c.counted:
-	case s.browsers >= s.config.MaxBrowsers:
-		return nil, fmt.Errorf("no browser is free: this server holds at most %d for MCP clients (--max-runs); try again when one has closed its own", s.config.MaxBrowsers)
-	default:
+	if !c.counted {
+		if s.browsers >= s.config.MaxBrowsers {
+			return nil, fmt.Errorf("no browser is free: this server holds at most %d for MCP clients (--max-runs); try again when one has closed its own", s.config.MaxBrowsers)
+		}
 		c.counted = true
 		s.browsers++
 	}
-	if c.session == nil {
-		c.session = tools.NewSession(tools.Config{
-			Pool: s.config.Pool, Selected: s.config.Tools, Files: c.files, SearchURL: s.config.SearchURL, ExtensionsDir: s.config.ExtensionsDir,
-			Vision: true, Guest: true,
-			Approve: func(ctx context.Context, intent tools.Intent) (bool, error) { return c.approve(ctx, intent.Write) },
-		})
-		c.tenant.change()
-	}
-	return c.session, nil
+	return c.show()
 }
 
 // settle gives up the client's place among the browsers if it has none after all. It needs turn.
@@ -246,10 +240,13 @@ func (c *client) rest(notice string) {
 	s := c.service
 	s.mu.Lock()
 	session := c.session
-	if session != nil && session.Current() != nil {
+	if c.counted || len(c.loans) > 0 {
 		c.notices = []string{notice}
 	}
-	c.session, c.borrowed, c.seen = nil, nil, nil
+	for _, l := range c.loans {
+		l.browser.MakePrivate()
+	}
+	c.session, c.loans, c.seen = nil, nil, nil
 	c.tenant.change()
 	s.mu.Unlock()
 	if session != nil {

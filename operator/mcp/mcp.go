@@ -18,6 +18,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"porthole/agent/tools"
+	"porthole/operator/live"
 	"porthole/operator/request"
 	"porthole/operator/runs"
 	"porthole/sandbox"
@@ -28,6 +29,8 @@ import (
 type Config struct {
 	Pool *sandbox.Pool
 	Runs *runs.Service
+	// Pane lists each client's browser for people to watch and use.
+	Pane *live.Registry
 	// Tools come from Select, and Writes from ParseGrants.
 	Tools  tools.Selection
 	Writes []Grant
@@ -58,6 +61,7 @@ type Service struct {
 	config  Config
 	server  *sdk.Server
 	handler http.Handler
+	sharing sync.Mutex // held while a tab is switched
 	work    sync.WaitGroup // one for each client, until nothing is left of it
 
 	// mu guards what follows, and the state of every tenant and client.
