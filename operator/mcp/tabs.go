@@ -17,7 +17,7 @@ import (
 // Kind is that of a client's browser in the Browse pane.
 const Kind = "mcp"
 
-var errTabOff = errors.New("a person has switched this tab off for you")
+var errTabOff = errors.New("this tab has just been switched off for you")
 
 // A loan is a person's browser, whose tabs one client may use unless they are private.
 type loan struct {
