@@ -25,8 +25,8 @@ type (
 		Enabled bool `json:"enabled"`
 	}
 	mcpTabSwitch struct {
-		Enabled bool `json:"enabled"`
-		Client string `json:"client,omitzero" jsonschema:"The client to share a person's tab with, if several are connected"`
+		Enabled bool   `json:"enabled"`
+		Client  string `json:"client,omitzero" jsonschema:"The client to share a person's tab with, if several are connected"`
 	}
 	mcpHost struct {
 		Host string `json:"host" jsonschema:"A host, with its subdomains; loopback; or * for any"`

@@ -26,6 +26,7 @@ type offer struct {
 	Providers []offeredProvider `json:"providers"`
 	Tools     []offeredTool     `json:"tools"`
 	Demo      bool              `json:"demo"`
+	MCP       bool              `json:"mcp"`
 }
 
 type offeredProvider struct {
@@ -56,7 +57,7 @@ func (s *Server) offer(c *call) error {
 		_, err := s.models.Open(model.Choice{Model: name})
 		return err == nil
 	}
-	o := offer{Model: s.models.Default(), Ready: serves(""), Demo: s.offersDemo()}
+	o := offer{Model: s.models.Default(), Ready: serves(""), Demo: s.offersDemo(), MCP: s.mcp != nil}
 	if len(s.tokens) > 0 {
 		o.Tenant = c.tenant
 	}

@@ -60,10 +60,12 @@ func (p *Pane) Open(ctx context.Context, tenant, profileName string) (*Browser, 
 		b.Close()
 		return nil, err
 	}
-	if _, err := session.Tab(ctx); err != nil {
+	tab, err := session.Tab(ctx)
+	if err != nil {
 		b.Close()
 		return nil, request.Refuse(http.StatusServiceUnavailable, "no_browser", "%v", err)
 	}
+	tab.Browser().MakePrivate()
 	return b, nil
 }
 

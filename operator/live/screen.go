@@ -42,6 +42,8 @@ type Tab struct {
 	Title  string `json:"title"`
 	URL    string `json:"url"`
 	Active bool   `json:"active"`
+	// Private says that the tab is closed to MCP clients.
+	Private bool `json:"private"`
 }
 
 // Dialog is a confirm or prompt that holds the active tab.
@@ -108,7 +110,7 @@ func windowOf(ctx context.Context, session *tools.Session) (*Window, *sandbox.Ta
 		titles[string(info.TargetID)] = info.Title
 	}
 	for _, tab := range browser.Tabs() {
-		window.Tabs = append(window.Tabs, Tab{tab.Number(), label(titles[string(tab.Main().ID())]), label(tab.URL()), tab == active})
+		window.Tabs = append(window.Tabs, Tab{tab.Number(), label(titles[string(tab.Main().ID())]), label(tab.URL()), tab == active, tab.Private()})
 	}
 	if dialog := active.Dialog(); dialog != nil {
 		window.Dialog = &Dialog{dialog.Kind, label(dialog.Message)}

@@ -39,9 +39,9 @@ type client struct {
 
 	// Guarded by service.mu.
 	session     *tools.Session // nil until it is needed, and after a rest
-	loans []loan
-	stopAction context.CancelCauseFunc // ends the call that has turn
-	counted     bool // among service.browsers
+	loans       []loan
+	stopAction  context.CancelCauseFunc // ends the call that has turn
+	counted     bool                    // among service.browsers
 	calls       map[context.Context]context.CancelCauseFunc
 	notices     []string // for its next reply
 	connections int      // HTTP requests that are open

@@ -61,7 +61,7 @@ type Service struct {
 	config  Config
 	server  *sdk.Server
 	handler http.Handler
-	sharing sync.Mutex // held while a tab is switched
+	sharing sync.Mutex     // held while a tab is switched
 	work    sync.WaitGroup // one for each client, until nothing is left of it
 
 	// mu guards what follows, and the state of every tenant and client.

@@ -41,13 +41,15 @@ func (c *client) show() (*tools.Session, error) {
 		Approve: func(ctx context.Context, intent tools.Intent) (bool, error) { return c.approve(ctx, intent.Write) },
 	})
 	c.session = session
-	s.config.Pane.Add(&live.Browser{Tenant: c.Tenant, Name: c.name, Kind: Kind, Session: session, OnInput: func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if !c.dropped {
+	s.config.Pane.Add(&live.Browser{
+		Tenant: c.Tenant, Name: c.name, Kind: Kind, Session: session,
+		OnTab: func(tab *sandbox.Tab) { tab.SetPrivate(true) },
+		OnInput: func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
 			c.setTimer()
-		}
-	}})
+		},
+	})
 	context.AfterFunc(session.Life(), func() {
 		c.turn <- struct{}{}
 		defer func() { <-c.turn }()

@@ -89,7 +89,7 @@ func TestAPersonSharesATabOfTheirOwn(t *testing.T) {
 	p.robot(mine, 2, false)
 	assert.Contains(t, c.Fail("browser-interact", order), "switched off")
 	p.do("PUT", mine+"/tabs/3/robot", toOther)
-	assert.Contains(t, other.Do("browser-snapshot", nil), "Dear diary")
+	assert.Contains(t, other.Do("browser-tabs", args{"action": "switch", "tab": 3}), "Dear diary")
 	assert.Contains(t, c.Fail("browser-snapshot", nil), "taken back")
 	assert.NotContains(t, c.Do("browser-tabs", nil), "diary")
 	assert.EqualValues(t, 1, site.orders.Load())

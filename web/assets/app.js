@@ -3,6 +3,7 @@
 import { access, call, Refusal } from "./api.js";
 import { browse } from "./browse.js";
 import { manage } from "./manage.js";
+import { followMCP, mcpApproval } from "./mcp.js";
 import { run } from "./run.js";
 import { runs } from "./runs.js";
 import { start } from "./start.js";
@@ -50,6 +51,7 @@ async function enter() {
   try {
     if ((await call("GET", "sign-in")).needed) return askForToken();
     offer = await call("GET", "offer");
+    followMCP(Boolean(offer?.mcp));
     route();
   } catch (error) {
     show(() => () => empty("alert", "Porthole cannot be reached", messageOf(error), html`<button @click=${act(enter)}>Try again</button>`));
@@ -58,6 +60,7 @@ async function enter() {
 
 function askForToken() {
   offer = undefined;
+  followMCP(false);
   let refused = "";
   const signIn = submit(async ({ token }) => {
     try {
@@ -91,5 +94,5 @@ const bar = (/** @type {import("./types").Offer} */ { tenant }) => html`<header 
 
 access.addEventListener("signed-out", () => offer && askForToken());
 addEventListener("hashchange", route);
-mount(() => html`${offer && bar(offer)}<main>${draw()}</main>`);
+mount(() => html`${offer && bar(offer)}<main>${draw()}${mcpApproval()}</main>`);
 enter();

@@ -1,6 +1,7 @@
 // The Browse pane: browsers with no task.
 
 import { call, poll } from "./api.js";
+import { mcpPanel, robot } from "./mcp.js";
 import { Stage } from "./stage.js";
 import { confirmed, empty, html, icon, iconButton, loading, nothing, problem, say, submit } from "./ui.js";
 
@@ -53,7 +54,7 @@ export function browse({ id, signal }) {
 
   /** @param {Browser | undefined} browser */
   function pane(browser) {
-    if (browser && watched) return watched.stage.draw({ usable: true });
+    if (browser && watched) return watched.stage.draw({ usable: true, tabExtra: robot(browser) });
     if (!list.value) return list.error ? nothing : loading();
     return html`<div class="card">${empty("globe", "A browser with no task",
       "Sign in to a site by hand, and save the login as a profile. Runs that name the profile then begin signed in.", opener("primary"))}</div>`;
@@ -78,6 +79,7 @@ export function browse({ id, signal }) {
             <small>Its cookies and storage are sealed on the server. A browser closes after 15 minutes without input.</small></label>
           <button class="primary">Save profile</button>
         </form>` : nothing}
+        ${mcpPanel()}
       </div>
       <div class="stack">${problem(list.error)}${pane(current)}</div>
     </div>`;

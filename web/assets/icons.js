@@ -22,6 +22,7 @@ export const ICONS = {
   plus: "M12 5v14M5 12h14",
   pointer: "M5 4l5.5 16 2.7-6.8L20 10.5Z",
   reload: "M20 5v5h-5M19.5 10A8 8 0 1 0 19 16",
+  robot: "M5 9h14v11H5ZM12 9V5M12 4.5v.1M9.5 13.5v1.5M14.5 13.5v1.5M2 13v3M22 13v3",
   send: "M12 19V5M6 11l6-6 6 6",
   stop: "M6.5 6.5h11v11h-11Z",
   trash: "M4 7h16M9 7V4h6v3M6.5 7l1 13h9l1-13",

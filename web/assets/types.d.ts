@@ -32,7 +32,7 @@ export interface TracedStep {
 }
 
 export interface Offer {
-  tenant: string; model: string; ready: boolean; demo: boolean;
+  tenant: string; model: string; ready: boolean; demo: boolean; mcp: boolean;
   providers: { name: string; variable: string; served: boolean }[];
   tools: { name: string; description: string; default: boolean; sensitive: boolean; allowed: boolean }[];
 }
@@ -41,7 +41,7 @@ export interface Schema {
   type?: string; description?: string; default?: unknown; enum?: string[]; items?: Schema; properties?: Record<string, Schema>;
 }
 
-export interface Tab { number: number; title: string; url: string; active: boolean }
+export interface Tab { number: number; title: string; url: string; active: boolean; private: boolean }
 export interface BrowserWindow { tabs: Tab[]; dialog?: { kind: string; message: string } }
 export interface Browser { id: string; name: string; kind: string; profile?: string }
 export interface Profile { name: string; size: number; updated_at: string }
