@@ -82,6 +82,8 @@ type Browser struct {
 	shown    viewMemory
 	secrets  atomic.Pointer[secret.Vault]
 
+	hadPrivate atomic.Bool
+
 	// mu guards what follows, and the state of every tab and frame. Events are handled under it.
 	mu             sync.Mutex
 	changed        chan struct{} // closed and replaced when that state may have changed

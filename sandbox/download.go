@@ -51,13 +51,13 @@ func (d Download) String() string {
 	return fmt.Sprintf("Downloaded %q (%s, %d bytes).", d.Name, d.ContentType, d.Size)
 }
 
-// Downloads returns the files that have arrived whole, oldest first.
+// Downloads returns the files that have arrived whole, oldest first, but for those of private tabs.
 func (b *Browser) Downloads() []Download {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	var whole []Download
 	for _, download := range b.downloads {
-		if download.ended && download.Err == nil {
+		if download.ended && download.Err == nil && !download.private {
 			whole = append(whole, *download)
 		}
 	}

@@ -10,7 +10,13 @@ import "slices"
 func (t *Tab) Private() bool { return t.private.Load() }
 
 // SetPrivate makes the tab private, or ends that.
-func (t *Tab) SetPrivate(private bool) { t.private.Store(private) }
+func (t *Tab) SetPrivate(private bool) {
+	t.browser.hadPrivate.CompareAndSwap(false, private)
+	t.private.Store(private)
+}
+
+// HadPrivateTabs reports whether any tab has ever been private.
+func (b *Browser) HadPrivateTabs() bool { return b.hadPrivate.Load() }
 
 // HasPrivateTabs reports whether any open tab is private.
 func (b *Browser) HasPrivateTabs() bool { return slices.ContainsFunc(b.Tabs(), (*Tab).Private) }

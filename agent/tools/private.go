@@ -28,6 +28,9 @@ var withinTabs = []string{
 	"browser-console", "browser-exceptions", "browser-network", "browser-websocket", "browser-notifications",
 }
 
+// recorders take in all that happens between two calls, and so may hold what a tab did while it was private.
+var recorders = []string{"browser-trace", "browser-screencast"}
+
 // off reports whether the Session must keep out of a tab.
 func (s *Session) off(tab *sandbox.Tab) bool { return tab != nil && s.Config().Guest && tab.Private() }
 
@@ -52,6 +55,9 @@ func (c *Call) keepOut() error {
 		case held.borrowed:
 			return &Error{Code: CodeSwitchedOff, Message: fmt.Sprintf(
 				"%s reaches beyond one tab, and %s is a person's, who has shared only tabs of it; browser-tabs create opens a tab in your own", c.tool.Name, held)}
+		case slices.Contains(recorders, c.tool.Name) && browser.HadPrivateTabs():
+			return &Error{Code: CodeSwitchedOff, Message: fmt.Sprintf(
+				"%s does not work in a browser that has had a tab switched off; browser-close and browser-open give a fresh one", c.tool.Name)}
 		case browser.HasPrivateTabs():
 			return &Error{Code: CodeSwitchedOff, Message: fmt.Sprintf(
 				"%s reaches beyond one tab, and this browser has a tab that is switched off for you; ask the person to switch it on or close it", c.tool.Name)}

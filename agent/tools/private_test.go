@@ -63,6 +63,7 @@ func TestNoToolReachesAPrivateTab(t *testing.T) {
 	assert.NotContains(t, s.Do("browser-console", nil), "bank log", "what it did while it was private stays so")
 	assert.NotContains(t, s.Do("browser-network", nil), "/bank\n")
 	s.Do("browser-cookies", nil)
+	assert.Contains(t, s.Fail("browser-screencast", toolstest.Args{"action": "stop"}), "has had a tab switched off")
 
 	s.Current().Tabs()[0].SetPrivate(true)
 	assert.NotContains(t, s.Do("browser-console", nil), "from the open tab")

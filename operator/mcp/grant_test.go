@@ -35,5 +35,5 @@ func TestWhatAGrantCovers(t *testing.T) {
 }
 
 func TestEveryToolNamedHereExists(t *testing.T) {
-	assert.Subset(t, tools.Selection(tools.All()).Names(), slices.Concat(forDevelopers, scripting, closing))
+	assert.Subset(t, tools.Selection(tools.All()).Names(), slices.Concat(forDevelopers, scripting, looking, closing))
 }
