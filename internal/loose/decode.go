@@ -18,8 +18,8 @@ import (
 // Decode reads data into the value that into points to. Its error is always an *Error.
 //
 // Names match whatever their case, "_" or "-". A number or a truth value may come as text, an object
-// as JSON text, and a list as text split by commas or lines. Null and "" mean the default, except that
-// "" sets a *string. A type with its own UnmarshalJSON gets its value as it came.
+// as JSON text, and a list as text split by commas or lines. Null, "" and an object with nothing but those
+// mean the default, except that "" sets a *string. A type with its own UnmarshalJSON gets its value as it came.
 func Decode(data []byte, into any) error {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if len(data) == 0 {
@@ -226,13 +226,32 @@ func quote(s string) json.RawMessage {
 
 // isBlank reports whether raw stands for the default of a value of type t.
 func isBlank(raw json.RawMessage, t reflect.Type) bool {
-	const longestBlank = 64
+	const longestBlank = 256
 	switch {
 	case t == reflect.TypeFor[*string]():
 		return string(raw) == "null"
 	case t.Kind() == reflect.String:
 		return string(raw) == "null" || string(raw) == `""`
+	case len(raw) > longestBlank:
+		return false
+	case t.Kind() == reflect.Pointer:
+		return isBlank(raw, t.Elem())
+	case string(raw) == "[]": // which is also how PHP writes an empty object
+		return t.Kind() == reflect.Map || t.Kind() == reflect.Struct
+	case t.Kind() == reflect.Struct && unwrap(raw)[0] == '{':
+		return isBlankStruct(raw, t)
 	default:
-		return len(raw) < longestBlank && strings.TrimSpace(literal(raw)) == ""
+		return strings.TrimSpace(literal(raw)) == ""
 	}
+}
+
+// isBlankStruct reports whether an object is a group of a form's fields of which none was filled in.
+func isBlankStruct(raw json.RawMessage, t reflect.Type) bool {
+	members, _ := object(raw, "")
+	for name, value := range members {
+		if !slices.ContainsFunc(fieldsOf(t), func(f field) bool { return f.answersTo(name) && isBlank(value, f.Type) }) {
+			return false
+		}
+	}
+	return true
 }

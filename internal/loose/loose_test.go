@@ -53,6 +53,31 @@ func TestBlankMeansDefault(t *testing.T) {
 	assert.Equal(t, order{Item: "x", MaxCount: 3, Share: 0.5, Gift: true, Note: new(""), Delivery: delivery{Floor: 1}}, got)
 }
 
+func TestAGroupThatWasLeftBlankIsLeftOut(t *testing.T) {
+	type login struct {
+		Origin string `json:"origin"`
+	}
+	var got struct {
+		Login  *login            `json:"login,omitzero"`
+		Logins []login           `json:"logins,omitzero"`
+		Names  map[string]string `json:"names,omitzero"`
+	}
+	require.NoError(t, loose.Decode([]byte(`{"login":{"Origin":""},"logins":[{},{"origin":null}],"names":[]}`), &got))
+	assert.Zero(t, got)
+	assert.ErrorContains(t, loose.Decode([]byte(`{"login":{"orign":""}}`), &got), "login.orign is not a known field")
+}
+
+func TestTimesMayHaveTheirUnitsSpelledOut(t *testing.T) {
+	for written, want := range map[string]time.Duration{
+		"10 min": 10 * time.Minute, "1 Hour 30 seconds": time.Hour + 30*time.Second, "7d": 168 * time.Hour, "1.5 days": 36 * time.Hour, "250ms": time.Second / 4,
+	} {
+		var got loose.Seconds
+		require.NoError(t, got.UnmarshalJSON([]byte(`"`+written+`"`)))
+		assert.Equal(t, want, got.Duration())
+	}
+	assert.Error(t, new(loose.Seconds).UnmarshalJSON([]byte(`"1 month"`)))
+}
+
 func TestRefusalsNameTheField(t *testing.T) {
 	for body, want := range map[string]loose.Error{
 		`{"item":"x"`:                        {Message: "the input is not valid JSON: unexpected end of JSON input"},

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,18 +21,32 @@ func (s Seconds) Duration() time.Duration { return time.Duration(s) }
 // MarshalJSON writes a number of seconds.
 func (s Seconds) MarshalJSON() ([]byte, error) { return json.Marshal(s.Duration().Seconds()) }
 
-// UnmarshalJSON reads 600, "600" or "10m".
+// UnmarshalJSON reads 600, "600", "10m", "10 minutes" or "7d".
 func (s *Seconds) UnmarshalJSON(data []byte) error {
 	written := strings.ToLower(strings.ReplaceAll(literal(data), " ", ""))
 	if json.Valid([]byte(written)) {
 		written += "s"
 	}
-	duration, err := time.ParseDuration(written)
+	duration, err := time.ParseDuration(spelledUnit.ReplaceAllStringFunc(written, shortUnit))
 	if err != nil {
 		return fmt.Errorf(`give seconds such as 600, or a time such as "10m", not %.40q`, literal(data))
 	}
 	*s = Seconds(duration)
 	return nil
+}
+
+// spelledUnit matches the units that time.ParseDuration lacks, and days with their number.
+var spelledUnit = regexp.MustCompile(`(sec(ond)?|min(ute)?|h(ou)?r)s?|[\d.]+d(ays?)?`)
+
+func shortUnit(unit string) string {
+	if unit[0] >= 'a' {
+		return unit[:1]
+	}
+	days, err := strconv.ParseFloat(strings.TrimRight(unit, "days"), 64)
+	if err != nil {
+		return unit
+	}
+	return fmt.Sprintf("%fh", days*24)
 }
 
 // JSONSchema describes the strict form.
