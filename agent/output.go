@@ -2,9 +2,11 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -21,8 +23,18 @@ type OutputSchema struct {
 // NewOutputSchema checks a caller's schema. It may refer to parts of itself, and to nothing outside.
 func NewOutputSchema(source []byte) (*OutputSchema, error) {
 	var schema jsonschema.Schema
-	if err := json.Unmarshal(source, &schema); err != nil {
+	err := json.Unmarshal(source, &schema)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // its own words are of Go's types
+		return nil, fmt.Errorf("not a JSON Schema: %s cannot be a JSON %s", cmp.Or(wrong.Field, "a schema"), wrong.Value)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("not a JSON Schema: %w", err)
+	}
+	// The validator takes two drafts, by their exact addresses, and would fail every output under any other.
+	if strings.Contains(schema.Schema, "draft-0") {
+		schema.Schema = "http://json-schema.org/draft-07/schema#"
+	} else {
+		schema.Schema = ""
 	}
 	resolved, err := schema.Resolve(nil)
 	if err != nil {
