@@ -14,6 +14,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"porthole/internal/scratch"
 	"porthole/sandbox/chromium"
 	"porthole/sandbox/guard"
 )
@@ -77,7 +78,7 @@ func NewPool(config Config) *Pool {
 	config.NoSandbox = config.NoSandbox || os.Geteuid() == 0
 	p := &Pool{config: config}
 	p.life, p.end = context.WithCancelCause(context.Background())
-	p.work.Go(func() { chromium.Sweep(p.life) })
+	p.work.Go(func() { scratch.Sweep(p.life) })
 	p.refill()
 	return p
 }

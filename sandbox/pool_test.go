@@ -50,7 +50,7 @@ func TestNothingIsLeftOfAPoolHoweverItsBrowsersEnd(t *testing.T) {
 	config.Spares = 1
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	temp := ownTemp(t)
-	orphan := filepath.Join(temp, "porthole-b1")
+	orphan := filepath.Join(temp, "porthole-t1")
 	require.NoError(t, os.Mkdir(orphan, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(orphan, "owner.lock"), nil, 0o600))
 

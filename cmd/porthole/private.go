@@ -3,12 +3,11 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"os"
 
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 
+	"porthole/internal/scratch"
 	"porthole/operator"
 	"porthole/operator/client"
 )
@@ -50,20 +49,21 @@ func openPrivate(ctx context.Context, config operator.Config, log zerolog.Logger
 
 // startPrivate starts a service, on a temporary data folder unless config names one.
 func startPrivate(ctx context.Context, config operator.Config, log zerolog.Logger) (*privateService, error) {
-	removeData := func() error { return nil }
+	removeData := func() {}
 	if config.DataDir == "" {
-		dir, err := os.MkdirTemp("", "porthole-data")
+		folder, err := scratch.New()
 		if err != nil {
 			return nil, err
 		}
-		config.DataDir, removeData = dir, func() error { return os.RemoveAll(dir) }
+		config.DataDir, removeData = folder.Path, folder.Remove
 	}
 	if len(config.Token) == 0 {
 		config.Token = []string{rand.Text()} // or any user of this machine could spend the keys
 	}
 	server, err := operator.Open(ctx, config, log)
 	if err != nil {
-		return nil, errors.Join(err, removeData())
+		removeData()
+		return nil, err
 	}
 
 	serving, drain := context.WithCancel(context.WithoutCancel(ctx))
@@ -71,7 +71,8 @@ func startPrivate(ctx context.Context, config operator.Config, log zerolog.Logge
 	go func() { served <- server.Serve(serving) }()
 	token, _ := server.Token()
 	return &privateService{client.New(server.URL(), token), server, func() error {
+		defer removeData()
 		drain()
-		return errors.Join(<-served, removeData())
+		return <-served
 	}}, nil
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"porthole/internal/text"
+
+	"porthole/internal/scratch"
 )
 
 const profileFolder = "profile"
@@ -25,7 +27,7 @@ type Process struct {
 	// Transport is the DevTools pipe. The browser exits when it closes, so it cannot outlive a service that is killed.
 	Transport chromedp.Transport
 
-	folder *folder
+	folder *scratch.Folder
 	cmd    *exec.Cmd
 	output head
 	exited chan struct{}
@@ -37,13 +39,13 @@ func Start(options Options) (*Process, error) {
 	if options.Headed && runtime.GOOS == "linux" && os.Getenv("DISPLAY") == "" && os.Getenv("WAYLAND_DISPLAY") == "" {
 		return nil, errors.New("--headed needs a display: set DISPLAY or WAYLAND_DISPLAY, or leave the flag out")
 	}
-	folder, err := newFolder()
+	folder, err := scratch.New()
 	if err != nil {
 		return nil, fmt.Errorf("making the browser's folder: %w", err)
 	}
 	p := &Process{folder: folder, exited: make(chan struct{})}
 	if err := p.start(options); err != nil {
-		folder.remove()
+		folder.Remove()
 		return nil, fmt.Errorf("starting %s: %w", options.Path, err)
 	}
 	return p, nil
@@ -57,7 +59,7 @@ func (p *Process) start(options Options) error {
 	if err := os.WriteFile(filepath.Join(profile, "Preferences"), []byte(preferences), 0o600); err != nil {
 		return err
 	}
-	tenancy, err := p.folder.let()
+	tenancy, err := p.folder.Let()
 	if err != nil {
 		return err
 	}
@@ -94,7 +96,7 @@ func (p *Process) start(options Options) error {
 }
 
 // Dir is the private folder, which goes when the process is stopped.
-func (p *Process) Dir() string { return p.folder.path }
+func (p *Process) Dir() string { return p.folder.Path }
 
 // DiskUse returns the bytes that the files in the private folder take, or have reserved.
 func (p *Process) DiskUse() (total int64) {
@@ -133,7 +135,7 @@ func (p *Process) Stop() {
 			<-p.exited
 		}
 		_ = p.Transport.Close()
-		p.folder.remove()
+		p.folder.Remove()
 	})
 }
 
