@@ -70,6 +70,8 @@ func (e *embedded) serve() error {
 		// The server's own limit would be fixed from the space that is free now. Room watches the disk instead.
 		JetStreamMaxStore:      1 << 60,
 		DisableJetStreamBanner: true,
+		// Since every write is synced, this is only how often the room of deleted entries is given back.
+		SyncInterval: 5 * time.Second,
 	})
 	if err != nil {
 		return fmt.Errorf("cannot start the store: %w", err)
