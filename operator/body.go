@@ -3,7 +3,6 @@ package operator
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
 	"mime"
@@ -45,21 +44,6 @@ func (c *call) jsonBody() ([]byte, error) {
 		return nil, request.Invalid("", "the body is not a valid form: %.200v", err)
 	}
 	return request.FormJSON(form)
-}
-
-func (c *call) rawBody() ([]byte, error) {
-	req, writer := c.Request(), c.Response().Writer
-	if req.ContentLength > request.MaxBody {
-		return nil, request.BodyTooLarge()
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(writer, req.Body, request.MaxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, request.BodyTooLarge()
-	}
-	if err != nil {
-		return nil, request.Invalid("", "the body did not arrive whole")
-	}
-	return body, nil
 }
 
 // discardBody lets a caller finish sending what has been refused. Many clients read no reply until they have, and

@@ -128,11 +128,11 @@ func (l links) outcome(runID string, stored *stream.Outcome) *stream.Outcome {
 	}
 	outcome := *stored
 	outcome.Artifacts = slices.Clone(outcome.Artifacts)
+	if !l.notAfter.IsZero() { // a link may be in an end user's hands
+		outcome.Metadata, outcome.Artifacts = nil, slices.DeleteFunc(outcome.Artifacts, runs.Confidential)
+	}
 	for i := range outcome.Artifacts {
 		outcome.Artifacts[i].URL = l.artifact(runID, outcome.Artifacts[i].Name)
-	}
-	if !l.notAfter.IsZero() {
-		outcome.Metadata = nil // it is the caller's own, and a link may be in an end user's hands
 	}
 	return &outcome
 }

@@ -53,6 +53,9 @@ type call struct {
 	base string
 	// linkExpires is set if the call came by a signed link.
 	linkExpires time.Time
+
+	intake *intake
+	turn   chan struct{} // held while the call has a large body in hand
 }
 
 // ctx ends when the caller leaves.
@@ -83,6 +86,8 @@ func (s *Server) router() http.Handler {
 			if err != nil {
 				return err
 			}
+			admitted.intake = &s.intake
+			defer admitted.endTurn()
 			return row.handle(s, admitted)
 		})
 	}

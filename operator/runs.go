@@ -114,9 +114,15 @@ func (s *Server) getRun(c *call) error {
 }
 
 func (s *Server) wait(c *call, id string, options waitQuery) (runs.Run, error) {
-	s.waiting.Add(1)
-	defer s.waiting.Add(-1)
+	defer s.beginWaiting(c)()
 	return s.runs.Wait(c.ctx(), c.tenant, id, options.Wait.Duration())
+}
+
+// beginWaiting notes that a call has read its request, and from now until end only waits on a run.
+func (s *Server) beginWaiting(c *call) (end func()) {
+	c.endTurn()
+	s.waiting.Add(1)
+	return func() { s.waiting.Add(-1) }
 }
 
 func statusAfterWait(run runs.Run) int {

@@ -42,6 +42,7 @@ func TestRefusalsComeBeforeAnyStream(t *testing.T) {
 		{"POST /operator/stream", with(`"model": "openai/gpt-5"`), 400, "api_key", "OPENAI_API_KEY"},
 		{"POST /operator/stream", with(`"model": "custom/x"`), 400, "base_url", "base_url"},
 		{"POST /operator/stream", with(`"max_charge": 1`), 400, "max_charge", "price"},
+		{"POST /operator/stream", with(`"tools": "default, ask"`), 400, "tools", "needs interactive"},
 		{"POST /operator/stream", with(`"secrets": {"A": {"ref": "unknown", "domains": "a.com"}}`), 400, "secrets.A.ref", "unknown"},
 		{"POST /operator/stream", with(`"webhook_url": "http://127.0.0.2:9/"`), 400, "webhook_url", "--allow-webhook"},
 		{"POST /operator/stream", `{"task": "` + strings.Repeat("x", request.MaxTask+1) + `"}`, 413, "task", "100000"},

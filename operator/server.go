@@ -58,6 +58,7 @@ type Server struct {
 	viewing     context.Context
 	stopViewing context.CancelFunc
 
+	intake  intake
 	waiting atomic.Int32 // calls that are waiting on a run
 	closers []func()     // called last to first
 }

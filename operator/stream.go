@@ -133,8 +133,7 @@ func plainFrame(e stream.Event) (frames []byte, last bool) {
 func (s *Server) relay(c *call, from cursor, deltas bool, write func(stream.Event) (frames []byte, last bool)) error {
 	w := openEvents(c)
 	defer w.close()
-	s.waiting.Add(1)
-	defer s.waiting.Add(-1)
+	defer s.beginWaiting(c)()
 	links := s.linksFor(c)
 	for event, err := range s.runs.Events(c.ctx(), c.tenant, from.runID, from.seq, runs.EventOptions{Deltas: deltas}) {
 		if err != nil {

@@ -90,8 +90,11 @@ func TestAFormIsFilledOverTheStream(t *testing.T) {
 		assert.Equal(t, done.ID(), last(ids))
 	})
 
-	t.Run("events_url has all but the metadata", func(t *testing.T) {
-		shared := last(send(t, "GET", events[0].EventsURL, "").events())
+	t.Run("events_url has all but the metadata and the trace", func(t *testing.T) {
+		read := send(t, "GET", events[0].EventsURL, "")
+		shared := last(read.events())
+		assert.NotContains(t, read.body, "TRACE")
+		assert.Equal(t, http.StatusOK, send(t, "GET", artifact(t, shared.Outcome, "RECORDING").URL, "").status)
 		assert.Equal(t, done.FinalResult, shared.FinalResult)
 		assert.Empty(t, shared.Metadata)
 		assert.JSONEq(t, `{"job": 7}`, string(last(send(t, "GET", service.URL+"/operator/runs/"+done.RunID+"/events", "").events()).Metadata))

@@ -32,7 +32,7 @@ func Select(names []string, offer Offer) (Selection, error) {
 		case "default":
 			withDefaults = true
 			continue
-		case "finish": // the agent always offers it
+		case "finish", "ask": // the agent offers these itself
 			continue
 		}
 		tool, err := Selection(catalogue).Find(name)

@@ -19,6 +19,10 @@ type File struct {
 	Body *io.SectionReader
 }
 
+// Confidential reports whether an artifact may hold more than someone who watched the run could have seen. The trace
+// has the caller's restrictions and all that the model read, and a tool's file may have headers and cookies.
+func Confidential(a stream.Artifact) bool { return a.Kind == kindTrace || a.Kind == kindFile }
+
 // Artifact opens one of a run's files. While the run is going, TRACE holds the steps that have ended.
 func (s *Service) Artifact(ctx context.Context, tenant, id, name string) (File, error) {
 	r := ref{tenant, id}

@@ -83,7 +83,7 @@ func (s *Service) Reply(ctx context.Context, tenant, id string, reply Reply) (Ru
 	return s.control(ctx, command{Op: opReply, Run: ref{tenant, id}, Reply: reply})
 }
 
-// control gives a command to a run that is going, and returns the run as it stands afterwards.
+// control gives a command to a run that waits or is going, and returns the run as it stands afterwards.
 func (s *Service) control(ctx context.Context, c command) (Run, error) {
 	id := c.Run.ID
 	last, err := s.find(ctx, c.Run)
@@ -95,7 +95,9 @@ func (s *Service) control(ctx context.Context, c command) (Run, error) {
 	case last.Head.Status.Ended():
 		err = errEnded
 	case last.Head.Status == stream.Queued:
-		err = conflict("run_queued", "run %s is still in the queue; try again once it is running", id)
+		if err = s.amend(ctx, c); errors.Is(err, errMovedOn) {
+			return s.control(ctx, c)
+		}
 	default:
 		_, err = s.command(ctx, last.Head.Node, c)
 	}
@@ -106,6 +108,31 @@ func (s *Service) control(ctx context.Context, c command) (Run, error) {
 		return Run{}, refusal(id, err)
 	}
 	return s.Get(ctx, c.Run.Tenant, id)
+}
+
+var errMovedOn = errors.New("the run changed while a command was being left for it")
+
+// amend leaves a command in the sealed order of a run that waits. With errMovedOn the command must be given again.
+func (s *Service) amend(ctx context.Context, c command) error {
+	r := c.Run
+	o, rev, err := s.requests.Get(ctx, r.Tenant, r.ID)
+	if err == nil {
+		if c.Op != opReply {
+			o.Paused = c.Op == opPause
+		} else if o.Guidance, err = guide(o.Guidance, c.Reply.Text); err != nil {
+			return err
+		}
+		_, err = s.requests.Swap(ctx, r.Tenant, r.ID, o, rev)
+	}
+	// A node reads the order after its claim, so one that is still unclaimed will be read as it is now.
+	last, lost := s.last(ctx, r)
+	switch {
+	case lost != nil:
+		return lost
+	case last.Head.Status != stream.Queued, errors.Is(err, store.ErrConflict):
+		return errMovedOn
+	}
+	return err
 }
 
 // digest is the same for a reply and its repeats.

@@ -36,7 +36,15 @@ type desk struct {
 	closed   bool
 }
 
-func newDesk(e *execution) *desk { return &desk{e: e, approved: map[string]bool{}} }
+// newDesk begins with what people said to the run while it waited.
+func newDesk(e *execution) *desk {
+	d := &desk{e: e, approved: map[string]bool{}, pending: agent.Interruption{Guidance: e.plan.Guidance}}
+	if e.plan.Paused {
+		d.resumed = make(chan struct{})
+		_ = d.announce() // a broken log ends the run by itself
+	}
+	return d
+}
 
 // announce emits the run's status if it has changed, with the digest of the reply that did it. It needs the lock.
 func (d *desk) announce(replied ...string) error {
@@ -85,13 +93,11 @@ func (d *desk) pause(ctx context.Context, paused bool) error {
 
 func (d *desk) reply(ctx context.Context, reply Reply) error {
 	digest := d.e.s.digest(reply)
-	return d.serve(ctx, func() error {
+	return d.serve(ctx, func() (err error) {
 		switch {
-		case reply.QuestionID == "" && len(d.pending.Guidance) == mostGuidance:
-			return conflict("too_much_guidance", "the run has not yet read the last %d messages", mostGuidance)
 		case reply.QuestionID == "":
-			d.pending.Guidance = append(d.pending.Guidance, reply.Text)
-			return nil
+			d.pending.Guidance, err = guide(d.pending.Guidance, reply.Text)
+			return err
 		case slices.Contains(d.e.journal.current().Replies, digest):
 			return nil
 		case d.question == nil || d.question.ID != reply.QuestionID:
@@ -105,6 +111,14 @@ func (d *desk) reply(ctx context.Context, reply Reply) error {
 		d.answers <- reply
 		return d.announce(digest)
 	})
+}
+
+// guide adds to the guidance that the model has yet to read. A message that is sent twice in a row is read once.
+func guide(unread []string, message string) ([]string, error) {
+	if len(unread) == mostGuidance {
+		return unread, conflict("too_much_guidance", "the run has not yet read the last %d messages", mostGuidance)
+	}
+	return slices.Compact(append(unread, message)), nil
 }
 
 // touch notes that a person has used the browser.
@@ -182,7 +196,8 @@ func (d *desk) ask(ctx context.Context, question stream.Question) (*Reply, error
 	return nil, err
 }
 
-// picture keeps a screenshot of the page for a question, and returns its name or "".
+// picture keeps a screenshot of the page for a question, and returns its name or "". It is what the person
+// decides by and no part of the recording, so it is taken without one too.
 func (d *desk) picture(ctx context.Context) string {
 	browser := d.e.session.Current()
 	if browser == nil {
@@ -196,7 +211,7 @@ func (d *desk) picture(ctx context.Context) string {
 	if err != nil {
 		return ""
 	}
-	return d.e.files.screenshot(func() ([]byte, error) { return jpeg, nil })
+	return d.e.files.screenshot(questionPrefix, func() ([]byte, error) { return jpeg, nil })
 }
 
 // close turns people away, once the agent has returned.

@@ -159,7 +159,8 @@ func (e *execution) prepare(p *plan) (err error) {
 	if e.login, err = e.openLogin(req); err != nil {
 		return err
 	}
-	e.plan, e.files, e.desk, e.words = p, newFiles(e), newDesk(e), &words{stream: p.vault.Stream()}
+	e.plan = p
+	e.files, e.desk, e.words = newFiles(e), newDesk(e), &words{stream: p.vault.Stream()}
 	config := tools.Config{
 		Pool: e.s.config.Pool, Selected: p.selected, Secrets: p.vault, Files: e.files,
 		SearchURL: e.s.config.SearchURL, ExtensionsDir: e.s.config.ExtensionsDir, Vision: req.UseVision, Intend: e.intend,

@@ -28,18 +28,18 @@ var errNoRoom = errors.New("there is no room for it among the run's files")
 type files struct {
 	e *execution
 
-	mu          sync.Mutex
-	kept        []file
-	names       names
-	bytes       int64
-	screenshots int
-	gaveWay     bool // pictures and video have, and that has been said
-	closed      bool
-	storing     sync.WaitGroup
+	mu       sync.Mutex
+	kept     []file
+	names    names
+	bytes    int64
+	pictures map[string]int // how many have each prefix
+	gaveWay  bool           // pictures and video have, and that has been said
+	closed   bool
+	storing  sync.WaitGroup
 }
 
 func newFiles(e *execution) *files {
-	f := &files{e: e, names: names{}}
+	f := &files{e: e, names: names{}, pictures: map[string]int{}}
 	if e.kept != nil {
 		for _, inherited := range e.kept.files {
 			f.kept = append(f.kept, inherited)
@@ -78,14 +78,14 @@ func (f *files) Keep(ctx context.Context, given sandbox.File) (string, error) {
 	return given.Name, nil
 }
 
-// screenshot promises the run's next picture, or returns "" if there is no room.
-func (f *files) screenshot(wait func() ([]byte, error)) (name string) {
+// screenshot promises the run's next picture with a prefix, or returns "" if there is no room.
+func (f *files) screenshot(prefix string, wait func() ([]byte, error)) (name string) {
 	const roomyPicture = 256 << 10
 	if f.room(kindScreenshot) < min(roomyPicture, f.e.s.config.Limits.Files/8) {
 		f.giveWay()
 		return ""
 	}
-	if !f.begin(func() { f.screenshots++; name = screenshotName(f.screenshots) }) {
+	if !f.begin(func() { f.pictures[prefix]++; name = fmt.Sprint(prefix, f.pictures[prefix]) }) {
 		return ""
 	}
 	go func() {

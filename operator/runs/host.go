@@ -81,7 +81,9 @@ func (e *execution) Record(_ context.Context, step agent.Step) error {
 }
 
 // Screenshot implements agent.Host.
-func (e *execution) Screenshot(wait func() ([]byte, error)) string { return e.files.screenshot(wait) }
+func (e *execution) Screenshot(wait func() ([]byte, error)) string {
+	return e.files.screenshot(screenshotPrefix, wait)
+}
 
 // Checkpoint implements agent.Host.
 func (e *execution) Checkpoint(ctx context.Context) (agent.Interruption, error) {

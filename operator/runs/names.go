@@ -20,6 +20,7 @@ const (
 	nameTrace        = "TRACE"
 	nameRecording    = "RECORDING"
 	screenshotPrefix = "SCREENSHOT-"
+	questionPrefix   = "QUESTION-"
 
 	kindOutput     = "output"
 	kindTrace      = "trace"
@@ -28,7 +29,7 @@ const (
 	kindUpload     = "upload" // given to the run, and so none of its artifacts
 )
 
-var reservedName = regexp.MustCompile(`(?i)^(OUTPUT|TRACE|RECORDING(-\d+)?|SCREENSHOT-\d+)$`)
+var reservedName = regexp.MustCompile(`(?i)^(OUTPUT|TRACE|RECORDING(-\d+)?|(SCREENSHOT|QUESTION)-\d+)$`)
 
 // names are those that a run's files have taken. Letter case tells none apart, as on many disks.
 type names map[string]bool
@@ -73,8 +74,6 @@ func SafeName(wanted string) string {
 	extension := path.Ext(name)
 	return text.Head(strings.TrimSuffix(name, extension), longestStem) + text.Head(extension, longestExtension)
 }
-
-func screenshotName(number int) string { return screenshotPrefix + strconv.Itoa(number) }
 
 // screenshotNumber is zero for any other name.
 func screenshotNumber(name string) int {

@@ -3,6 +3,7 @@ package runs_test
 import (
 	"context"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,6 +31,7 @@ func TestQuestionsAreAnsweredThroughAnyNode(t *testing.T) {
 	question := n.question(id)
 	assert.Equal(t, []any{stream.Ask, "Which size?"}, []any{question.Kind, question.Text})
 	assert.NotEmpty(t, n.file(id, question.Screenshot))
+	assert.Equal(t, "QUESTION-1", question.Screenshot, "it does not take a step's number")
 	assert.Equal(t, question, receive(t, deliveries).Event.Question)
 
 	_, err := n.Reply(n.ctx(), tenant, id, runs.Reply{QuestionID: "old", Text: "small"})
@@ -47,6 +49,28 @@ func TestQuestionsAreAnsweredThroughAnyNode(t *testing.T) {
 	refused(t, err, http.StatusConflict, "stale_question")
 	_, err = n.Pause(n.ctx(), tenant, id)
 	refused(t, err, http.StatusConflict, "run_ended")
+}
+
+func TestAQueuedRunCanBePausedAndGuided(t *testing.T) {
+	t.Parallel()
+	server := storetest.Serve(t)
+	n, scripted := open(t, server.Open(t), apiOnly), script(t, modeltest.Finish("ok"))
+	id := n.start(scripted, nil)
+	_, err := n.Pause(n.ctx(), tenant, id)
+	require.NoError(t, err)
+	for range 2 {
+		_, err = n.Reply(n.ctx(), tenant, id, runs.Reply{Text: "Take the red one."})
+		require.NoError(t, err)
+	}
+
+	open(t, server.Open(t))
+	require.Eventually(t, func() bool { return n.get(id).Status == stream.Paused }, patience, poll)
+	assert.Empty(t, scripted.Turns())
+	_, err = n.Resume(n.ctx(), tenant, id)
+	require.NoError(t, err)
+	assert.True(t, n.done(id).Success)
+	assert.Equal(t, 1, strings.Count(string(n.file(id, "TRACE")), "Take the red one."))
+	n.settled()
 }
 
 func tail[T any](list []T, n int) []T { return list[max(len(list)-n, 0):] }

@@ -11,6 +11,7 @@ import (
 	"porthole/agent"
 	"porthole/agent/model"
 	"porthole/agent/tools"
+	"porthole/internal/loose"
 	"porthole/operator/request"
 	"porthole/sandbox/guard"
 	"porthole/sandbox/secret"
@@ -19,6 +20,9 @@ import (
 // order is a request on its way to the node that will run it.
 type order struct {
 	Request *request.Request `json:"request"`
+	// Paused and Guidance are what people have said to the run while it waited.
+	Paused   bool     `json:"paused,omitzero"`
+	Guidance []string `json:"guidance,omitzero"`
 }
 
 // plan is a request that has been checked against what this node can do.
@@ -40,6 +44,9 @@ func (s *Service) plan(ctx context.Context, tenant string, o order) (p *plan, er
 	if p.selected, err = tools.Select(req.Tools, offer); err != nil {
 		return nil, request.Invalid("tools", "%v", err)
 	}
+	if !req.Interactive && slices.ContainsFunc(req.Tools, func(name string) bool { return loose.Fold(name) == "ask" }) {
+		return nil, request.Invalid("tools", "the tool ask needs interactive")
+	}
 	if p.domains, err = guard.ParseDomains(req.AllowedDomains); err != nil {
 		return nil, request.Invalid("allowed_domains", "%v", err)
 	}
@@ -50,6 +57,9 @@ func (s *Service) plan(ctx context.Context, tenant string, o order) (p *plan, er
 	}
 	if req.MaxCharge != nil && s.config.Prices == (agent.Prices{}) {
 		return nil, request.Invalid("max_charge", "max_charge needs prices: start the server with --price-tool-call or --price-result")
+	}
+	if price := s.config.Prices.Result; req.MaxCharge != nil && *req.MaxCharge < price {
+		return nil, request.Invalid("max_charge", "max_charge must be at least %v, the price of a result", price)
 	}
 	secrets, err := s.resolveSecrets(ctx, tenant, req.Secrets)
 	if err != nil {

@@ -26,6 +26,13 @@ import (
 	"porthole/stream"
 )
 
+func TestABudgetThatNoResultFitsIsRefused(t *testing.T) {
+	t.Parallel()
+	n := single(t, apiOnly, func(c *runs.Config) { c.Prices.Result = 10 })
+	_, err := n.Start(n.ctx(), tenant, ask(t, script(t), fields{"max_charge": 5}), runs.StartOptions{})
+	assert.Equal(t, "max_charge", refused(t, err, http.StatusBadRequest, "invalid_request").Field)
+}
+
 func TestAWholeRun(t *testing.T) {
 	t.Parallel()
 	dir, shop := t.TempDir(), newShop(t)

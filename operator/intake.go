@@ -1,0 +1,72 @@
+package operator
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"porthole/operator/request"
+)
+
+// Reading a body takes several times its size in memory, so large ones take turns.
+const (
+	smallBody   = 1 << 20
+	largeBodies = 4 // at once, for each tenant, so that one's slow uploads hold up no other's
+	turnTimeout = time.Minute
+)
+
+// intake gives out those turns. The zero value is ready.
+type intake struct {
+	turns sync.Map // a channel with room for largeBodies, by tenant
+}
+
+// awaitTurn returns when the call may read a large body. The turn lasts until endTurn.
+func (c *call) awaitTurn() error {
+	found, _ := c.intake.turns.LoadOrStore(c.tenant, make(chan struct{}, largeBodies))
+	turns := found.(chan struct{})
+	select {
+	case turns <- struct{}{}:
+		c.turn = turns
+		return nil
+	case <-c.ctx().Done():
+		return c.ctx().Err()
+	case <-time.After(turnTimeout):
+		refusal := request.Refuse(http.StatusTooManyRequests, "too_many_uploads", "%d other large requests are still arriving; try again later", largeBodies)
+		refusal.RetryAfter = 10 * time.Second
+		return refusal
+	}
+}
+
+// endTurn says that the call has finished with its body. Saying so twice is fine.
+func (c *call) endTurn() {
+	if c.turn != nil {
+		<-c.turn
+		c.turn = nil
+	}
+}
+
+func (c *call) rawBody() ([]byte, error) {
+	req := c.Request()
+	if req.ContentLength > request.MaxBody {
+		return nil, request.BodyTooLarge()
+	}
+	var body bytes.Buffer
+	source := http.MaxBytesReader(c.Response().Writer, req.Body, request.MaxBody)
+	size, err := body.ReadFrom(io.LimitReader(source, smallBody))
+	if err == nil && size == smallBody {
+		if err := c.awaitTurn(); err != nil {
+			return nil, err
+		}
+		_, err = body.ReadFrom(source)
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, request.BodyTooLarge()
+	}
+	if err != nil {
+		return nil, request.Invalid("", "the body did not arrive whole")
+	}
+	return body.Bytes(), nil
+}
