@@ -25,7 +25,7 @@ serve: build ## Start the service
 	@bin/porthole serve $(ARGS)
 
 test: ## Run the tests
-	@scripts/need browser full-browser fonts ffmpeg node
+	@scripts/need browser full-browser fonts ffmpeg node curl python
 	@scripts/npm-packages .
 	$(CHECKED) go test -vet=off $(ARGS) ./...
 

@@ -114,6 +114,38 @@ func TestInterruptCancelsTheRunAndCleansUp(t *testing.T) {
 	assert.FileExists(t, filepath.Join(u.home, "files", "TRACE.json"))
 }
 
+func TestTheNextCommandClearsUpAfterOneThatWasKilled(t *testing.T) {
+	u := newUser(t)
+	page := u.withModel("<h1>Hello</h1>", func(turn modeltest.Turn) modeltest.Answer {
+		return modeltest.Answer{Stall: strings.Contains(turn.Task(), "slowly")}.And(readHeading(turn))
+	})
+	killed, until := u.begin("run", "Read slowly "+page)
+	until(stream.URL)
+	require.NoError(t, killed.Process.Kill())
+	_ = killed.Wait()
+	left, _ := filepath.Glob(filepath.Join(u.tmp, "*", "jetstream"))
+	require.Len(t, left, 1)
+
+	assert.Equal(t, exitSuccess, u.run("run", "Read "+page).code)
+	assert.NoDirExists(t, filepath.Dir(left[0]))
+}
+
+func TestASwitchTakesItsValueAsOtherFlagsDo(t *testing.T) {
+	for line, want := range map[string][2]bool{
+		"--enable-recording false --use-vision Read":      {false, true},
+		"Read --enable-recording=no --use-vision TRUE":    {false, true},
+		"--no-enable-recording --use-vision false Read":   {false, false},
+		"--enable-recording Read --use-vision=0 --headed": {true, false},
+	} {
+		call, err := newParser().Parse(strings.Fields("run " + line))
+		require.NoError(t, err, line)
+		task, err := call.Selected().Target.Addr().Interface().(*runCommand).request(call)
+		require.NoError(t, err, line)
+		assert.Equal(t, "Read", task.Task, line)
+		assert.Equal(t, want, [2]bool{*task.EnableRecording, task.UseVision}, line)
+	}
+}
+
 func TestRunAndWatchUseAServiceThatDrainsOnSIGTERM(t *testing.T) {
 	u := newUser(t)
 	asked, release := make(chan struct{}, 1), make(chan struct{})
@@ -168,6 +200,7 @@ func TestAWrongCallSaysWhatToDo(t *testing.T) {
 		"set PORTHOLE_API_KEY":        {"run", "Read", "--api-key", "sk-1"},
 		"DEEPSEEK_API_KEY":            {"run", "Read"},
 		"--files: open missing.txt":   {"run", "Read", "--files", "missing.txt"},
+		"is not a data folder":        {"watch", "RUN", "--data-dir", "."},
 		"add --server":                {"run", "Read", "--keep-open", "60"},
 		"name one with --out":         {"run", "Read", "--out", filepath.Join(binary, "files")},
 		"unknown flag --webhook-url":  {"demo", "--webhook-url", "http://127.0.0.1:1"},

@@ -88,6 +88,7 @@ func newParser() *kong.Kong {
 		kong.Description("Porthole gives a model a guarded, recorded browser, and streams what it does. Try: porthole demo"),
 		kong.Vars{"version": "porthole " + buildVersion()},
 		kong.DefaultEnvars(envPrefix),
+		kong.KindMapper(reflect.Bool, switchMapper{}),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 120}),
 		kong.PostBuild(func(k *kong.Kong) error {
 			for _, command := range k.Model.Children {

@@ -10,16 +10,18 @@ import (
 
 	"porthole/internal/loose"
 	"porthole/operator"
+	"porthole/operator/store"
 )
 
 // keepEverything is a retention under which looking into a folder deletes none of its runs.
 const keepEverything = loose.Seconds(100 * 365 * 24 * time.Hour)
 
 type watchCommand struct {
-	RunID   string   `arg:"" name:"run-id" help:"The run, as its events name it."`
-	Server  string   `placeholder:"URL" help:"The service that has the run. By default the one at 127.0.0.1:7380."`
-	Token   []string `placeholder:"SECRET" help:"The service's token, if it has one."`
-	DataDir string   `env:"-" type:"existingdir" placeholder:"DIR" help:"Replay from a data folder that no service is using."`
+	RunID     string   `arg:"" name:"run-id" help:"The run, as its events name it."`
+	Server    string   `placeholder:"URL" help:"The service that has the run. By default the one at 127.0.0.1:7380."`
+	Token     []string `placeholder:"SECRET" help:"The service's token, if it has one."`
+	DataDir   string   `env:"-" type:"existingdir" placeholder:"DIR" help:"Replay from a data folder that no service is using."`
+	SecretKey string   `placeholder:"KEY" help:"The key that the data folder was made with, if one was given."`
 	output
 }
 
@@ -34,8 +36,11 @@ func (c *watchCommand) Run(ctx context.Context) (err error) {
 	config := operator.Defaults()
 	f := c.follower(remote(cmp.Or(c.Server, config.Listen), c.Token), c.DataDir == "")
 	if c.DataDir != "" {
+		if !store.InFolder(c.DataDir) {
+			return wrongCallf("%s is not a data folder: name the one that porthole serve or run had as --data-dir", c.DataDir)
+		}
 		config.Listen, config.DataDir, config.Token, config.MaxRuns = "127.0.0.1:0", c.DataDir, c.Token, new(0)
-		config.Retention = keepEverything
+		config.Retention, config.SecretKey = keepEverything, c.SecretKey
 		service, failed := openPrivate(ctx, config, logging{}.logger(zerolog.ErrorLevel))
 		if failed != nil {
 			return failed
