@@ -4,6 +4,8 @@ import (
 	"net/http"
 
 	"github.com/labstack/echo/v4"
+
+	"porthole/operator/request"
 )
 
 type health struct {
@@ -25,7 +27,7 @@ func (*Server) alive(c *call) error { return sendJSON(c, http.StatusOK, health{"
 
 func (s *Server) ready(c *call) error {
 	if err := s.runs.Ready(c.ctx()); err != nil {
-		return unavailable("%v", err)
+		return request.Unavailable("%v", err)
 	}
 	return s.alive(c)
 }

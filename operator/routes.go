@@ -144,9 +144,3 @@ func (s *Server) refuse(err error, c echo.Context) {
 	}
 	_ = sendJSON(c, refusal.Status, refusalBody{refusal}) // nobody is left to tell
 }
-
-func unavailable(format string, args ...any) *request.Refusal {
-	refusal := request.Refuse(http.StatusServiceUnavailable, "unavailable", format, args...)
-	refusal.RetryAfter = 5 * time.Second
-	return refusal
-}

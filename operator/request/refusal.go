@@ -43,3 +43,10 @@ func TooLarge(field, format string, args ...any) *Refusal {
 func NotFound(format string, args ...any) *Refusal {
 	return Refuse(http.StatusNotFound, "not_found", format, args...)
 }
+
+// Unavailable returns a refusal of a call that may well succeed in a moment.
+func Unavailable(format string, args ...any) *Refusal {
+	refusal := Refuse(http.StatusServiceUnavailable, "unavailable", format, args...)
+	refusal.RetryAfter = 5 * time.Second
+	return refusal
+}

@@ -64,7 +64,7 @@ func (s *Service) command(ctx context.Context, node string, c command) ([]byte, 
 	case errors.Is(err, store.ErrNoAnswer), answer.NotHere:
 		return nil, errNotHere
 	case err != nil && ctx.Err() == nil:
-		return nil, unavailable("the node that has this run does not answer; try again")
+		return nil, request.Unavailable("the node that has this run does not answer; try again")
 	case answer.Refusal != nil:
 		answer.Refusal.Status = answer.Status
 		return nil, answer.Refusal

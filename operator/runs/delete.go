@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"porthole/operator/request"
 	"porthole/operator/store"
 )
 
@@ -23,7 +24,7 @@ func (s *Service) Delete(ctx context.Context, tenant, id string) error {
 		return err
 	}
 	if !last.Head.Status.Ended() {
-		return unavailable("the run has been cancelled and has not ended yet; try again")
+		return request.Unavailable("the run has been cancelled and has not ended yet; try again")
 	}
 	return refusal(id, s.delete(context.WithoutCancel(ctx), r, last, "a caller asked"))
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"porthole/operator/request"
 	"porthole/operator/store"
 	"porthole/stream"
 )
@@ -87,7 +88,7 @@ func (fs *feeds) open(r ref) (*feed, error) {
 }
 
 func errReadElsewhere() error {
-	return unavailable("the service is stopping; connect again to go on reading")
+	return request.Unavailable("the service is stopping; connect again to go on reading")
 }
 
 // prepare follows a run from before it begins, so that its first reader misses none of the model's words.

@@ -139,7 +139,7 @@ var errStopping = errors.New("the service was stopped before the run had ended")
 // Ready says why this node cannot take a run now, or returns nil.
 func (s *Service) Ready(ctx context.Context) error {
 	if s.slots.closed() {
-		return unavailable("the service is stopping; try again")
+		return request.Unavailable("the service is stopping; try again")
 	}
 	if err := s.store.Ready(); err != nil {
 		return refusal("", err)
@@ -216,15 +216,9 @@ func refusal(id string, err error) error {
 	case errors.Is(err, store.ErrNotFound):
 		return request.NotFound("there is no run %.80q; it may have been deleted, or kept for longer than --retention", id)
 	case errors.Is(err, store.ErrUnavailable):
-		return unavailable(err.Error())
+		return request.Unavailable("%v", err)
 	}
 	return err
-}
-
-func unavailable(message string) *request.Refusal {
-	refusal := request.Refuse(http.StatusServiceUnavailable, "unavailable", "%s", message)
-	refusal.RetryAfter = 5 * time.Second
-	return refusal
 }
 
 func conflict(code, format string, args ...any) *request.Refusal {

@@ -79,7 +79,7 @@ func (a *admission) attended() bool { return a.options.Attended && !a.request.De
 func (a *admission) admit(ctx context.Context) (Run, error) {
 	s := a.s
 	if s.slots.closed() {
-		return Run{}, unavailable("the service is stopping; try again")
+		return Run{}, request.Unavailable("the service is stopping; try again")
 	}
 	if from := a.request.ContinueFrom; from != "" {
 		return a.carryOn(ctx, ref{a.ref.Tenant, from})
