@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"cmp"
+	"errors"
 	"math"
 	"time"
 	"unicode/utf8"
@@ -14,14 +16,21 @@ const (
 	replyRoom = 600
 	// shortestAnswer is the least room, in tokens, in which asking for an answer is worth its cost.
 	shortestAnswer = 100
-	// longestReply is a cap that providers take. A budget with more room than this needs no larger one.
-	longestReply = 16_384
 	// pictureTokens is above what providers count for a screenshot of the default size.
 	pictureTokens = 1500
 )
 
+// errNoRoom says that the token budget cannot pay for a turn.
+var errNoRoom = errors.New("the token budget has no room for this turn")
+
 // answerTime is the part of the time limit that is kept back for the last turn.
 func (l Limits) answerTime() time.Duration { return min(3*time.Minute, l.Time/4) }
+
+// patience is how long a model may be silent: so long that it can think, and so short that it can be tried again.
+func (l Limits) patience() time.Duration {
+	const least = 10 * time.Second
+	return min(max(cmp.Or(l.Time/3, model.MostPatience), least), model.MostPatience)
+}
 
 // charge is the price of so many tool calls, with or without a result.
 func (p Prices) charge(toolCalls int, result bool) float64 {
@@ -55,36 +64,45 @@ func (m *tokenMeter) predict(estimate int) int {
 	return max(scaled, m.counted+estimate-m.estimated)
 }
 
-// record counts a call. Where the provider reports no usage, estimates are spent in its place.
-func (m *tokenMeter) record(estimate int, reply model.Reply) {
-	if reply.Usage == (stream.Usage{}) {
-		m.spent += m.predict(estimate) + messageTokens(reply.Message)
-		return
+// within is the reverse of predict: the largest estimate that the provider will count as no more than tokens.
+func (m *tokenMeter) within(tokens int) int {
+	if m.counted == 0 {
+		return tokens
 	}
-	m.spent += reply.Usage.Total()
-	m.estimated, m.counted = estimate, reply.Usage.PromptTokens
+	return min(tokens*m.estimated/m.counted, tokens-m.counted+m.estimated)
 }
 
-// replyCap returns the most tokens that a reply to a request of this size may have, zero for no cap,
-// and whether that is enough to be worth asking. A working turn leaves room for a last one.
-func (m *tokenMeter) replyCap(estimate int, last bool) (tokens int, ok bool) {
+// record counts what the provider reported for a request of the estimated size.
+func (m *tokenMeter) record(estimate int, usage stream.Usage) {
+	m.spent += usage.Total()
+	if usage.PromptTokens > 0 {
+		m.estimated, m.counted = estimate, usage.PromptTokens
+	}
+}
+
+// replyCap returns the tokens that the budget has for a reply to a request of this size, zero if there is no
+// budget, or errNoRoom if they are too few to be worth asking. A working turn leaves room for a last one.
+func (m *tokenMeter) replyCap(estimate int, last bool) (int, error) {
 	if m.budget == 0 {
-		return 0, true
+		return 0, nil
 	}
 	prompt := m.predict(estimate)
-	room := m.budget - m.spent - prompt
-	if last {
-		return min(room, longestReply), room >= shortestAnswer
+	prompt += prompt / 16 // for error in the prediction
+	room, least := m.budget-m.spent-prompt, shortestAnswer
+	if !last {
+		room, least = (room-prompt-replyRoom)/2, replyRoom // the reply is paid for again as a part of the next prompt
 	}
-	room = (room - prompt - replyRoom) / 2 // the reply is paid for again as a part of the next prompt
-	return min(room, longestReply), room >= replyRoom
+	if room < least {
+		return 0, errNoRoom
+	}
+	return room, nil
 }
 
-// textTokens estimates from above: outlines run to about three ASCII bytes a token, other scripts to one character.
+// textTokens estimates from above: outlines run to about three ASCII bytes a token, digits and other scripts to one character.
 func textTokens(s string) int {
 	ascii, other := 0, 0
 	for _, r := range s {
-		if r < utf8.RuneSelf {
+		if r < utf8.RuneSelf && (r < '0' || r > '9') {
 			ascii++
 		} else {
 			other++

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent"
+	"porthole/agent/model"
 	mt "porthole/agent/model/modeltest"
 	"porthole/stream"
 )
@@ -71,6 +73,45 @@ func TestTheTokenBudgetIsNeverOverrun(t *testing.T) {
 		assert.Equal(t, budget > 50, result.Answer == "Read some.", "%d: %s", budget, result.Answer)
 		assert.Equal(t, budget >= 9000, result.ToolCalls > 0, budget)
 	}
+}
+
+// A provider may count far more or far less than we estimate, and may charge for attempts that break off.
+func TestAProviderThatCountsInItsOwnWayOverrunsNothing(t *testing.T) {
+	const budget, window = 40_000, 12_000
+	site := newSite(t)
+	tr := newTrial(t, site.URL+"/long/0", counting)
+	for _, bytesInToken := range []int{2, 6} {
+		turns := 0
+		tr.config.Model = ownCounter(func(request model.Request) (model.Reply, error) {
+			sent, _ := json.Marshal([]any{request.System, request.Tools, request.Messages})
+			reply := model.Reply{Usage: stream.Usage{PromptTokens: len(sent) / bytesInToken, CompletionTokens: 20}}
+			assert.LessOrEqual(t, reply.Usage.PromptTokens+request.MaxTokens, window)
+			if turns++; strings.Contains(string(sent), "last turn") {
+				reply.Message = model.Message{Role: model.Assistant, Text: "Read some."}
+				return reply, nil
+			}
+			for range turns / 3 {
+				if _, err := request.OnRetry(reply.Usage); err != nil {
+					return model.Reply{}, err
+				}
+			}
+			reply.Message = model.Message{Role: model.Assistant, Calls: mt.Navigate(fmt.Sprint(site.URL, "/long/", turns)).Calls}
+			return reply, nil
+		})
+		tr.task.Limits = agent.Limits{Tokens: budget}
+		result := tr.run()
+		assert.Equal(t, []any{stream.StopBudget, "Read some."}, []any{result.Stopped, result.Answer}, bytesInToken)
+		assert.LessOrEqual(t, result.Usage.Total(), budget)
+		assert.Greater(t, result.Usage.Total(), budget/2)
+	}
+}
+
+type ownCounter func(model.Request) (model.Reply, error)
+
+func (ownCounter) Check(context.Context) error { return nil }
+func (ownCounter) Info() model.Info            { return model.Info{ContextWindow: 12_000} }
+func (c ownCounter) Complete(_ context.Context, request model.Request) (model.Reply, error) {
+	return c(request)
 }
 
 func TestTheTimeLimitInterruptsAndStillGivesAnAnswer(t *testing.T) {
@@ -172,6 +213,20 @@ func TestAnOverflowIsRecoveredFrom(t *testing.T) {
 	assert.Contains(t, result.Answer, "Page 14")
 	assert.Contains(t, tr.errorCodes(), "model_context_full")
 	assert.Contains(t, tr.lastTurn().Task(), "Page 2")
+}
+
+func TestAnEarlyOverflowOrATinyWindowLeavesThePage(t *testing.T) {
+	refused := false
+	tr := newTrial(t, newSite(t).URL+"/counter", func(turn mt.Turn) mt.Answer {
+		if refused = !refused; refused {
+			return mt.Fail(http.StatusBadRequest, "prompt is too long")
+		}
+		return mt.Finish(turn.Line("Count"))
+	})
+	for _, window := range []int{0, 3000} {
+		tr.config.Model = connect(t, tr.model, window)
+		assert.Equal(t, "Count 0", tr.run().Answer)
+	}
 }
 
 func TestOldPicturesLeaveWhenHistoryShrinks(t *testing.T) {

@@ -15,11 +15,12 @@ import (
 // pageFraming is the tokens set aside for the tags around a view, with its address and title.
 const pageFraming = 100
 
-// shrink replaces the conversation with one message of at most about room tokens. The briefs stay whole.
-// Of the rest the model's own words come first, then the page, then what was done.
+// shrink replaces the conversation with one message that leaves much of room tokens free. The briefs stay whole.
+// The past gets less than half: the model's own words first, then what was done. The present, which is the latest
+// results and the page, may take the message to seven eighths.
 func (h *History) shrink(room int, view *sandbox.View, picture []model.Image) {
 	parts := slices.Clone(h.briefs)
-	room -= len(picture) * pictureTokens
+	room = room*7/8 - len(picture)*pictureTokens
 	for _, brief := range parts {
 		room -= textTokens(brief)
 	}
@@ -29,13 +30,13 @@ func (h *History) shrink(room int, view *sandbox.View, picture []model.Image) {
 			room -= textTokens(heading) + textTokens(body)
 		}
 	}
-	if notes := mostTelling(h.notes, room/2); len(notes) > 0 {
+	if notes := mostTelling(h.notes, room*2/7); len(notes) > 0 {
 		keep("Earlier turns have been dropped to make room. This is what you wrote in them, oldest first:",
 			tagged("notes", strings.Join(notes, "\n")))
 	}
-	keep("Your latest changes to sites, which are done and must not be repeated:", strings.Join(newest(h.writes, room/8), "\n"))
-	keep("Your latest calls:", strings.Join(newest(h.calls, min(room/16, 300)), "\n"))
-	keep("What they gave:", clipResults(h.results, room/3))
+	keep("Your latest changes to sites, which are done and must not be repeated:", strings.Join(newest(h.writes, room/16), "\n"))
+	keep("Your latest calls:", strings.Join(newest(h.calls, min(room/32, 300)), "\n"))
+	keep("What they gave:", clipResults(h.results, room/2))
 	if view != nil {
 		page := *view
 		if cut := clipTokens(page.Text, room-pageFraming); cut != page.Text {

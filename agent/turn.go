@@ -13,9 +13,6 @@ import (
 	"porthole/stream"
 )
 
-// errNoRoom says that the token budget cannot pay for a turn.
-var errNoRoom = errors.New("the token budget has no room for this turn")
-
 // turn asks the model once and does what it says. In the last turn no browser tool runs.
 func (r *run) turn(ctx context.Context) error {
 	waited := r.beginStep()
@@ -93,15 +90,30 @@ func (r *run) heed(ctx context.Context, interruption Interruption) {
 	}
 }
 
-// hear adds the model's reply to the history and emits its thoughts.
-func (r *run) hear(reply model.Message) {
+// hear traces what the model was shown and said. Unless it failed, the reply joins the history and its thoughts are emitted.
+func (r *run) hear(ctx context.Context, reply model.Message, failure error) {
 	const longestNote = 4000
+	if reply.Text != "" {
+		r.said = append(r.said, reply.Text)
+	}
+	r.step.Model, r.step.Said = r.Model.Info().String(), reply.Text
+	r.step.Shown, r.step.Shrunk = r.history.unseen()
+	if r.last {
+		r.step.Shown = append(r.step.Shown, Shown{Role: model.User, Text: lastTurnNotice(r.limit)})
+	}
+	if failure != nil {
+		r.step.Error = cmp.Or(context.Cause(ctx), failure).Error()
+		r.record()
+		return
+	}
+
+	r.outage = nil
 	r.result.Steps++
 	reasoning := ""
 	if reply.Reasoning != nil {
 		reasoning = strings.TrimSpace(reply.Reasoning.Text)
 	}
-	r.step.Said, r.step.Reasoning = reply.Text, reasoning
+	r.step.Reasoning = reasoning
 	if reply.Text != "" || len(reply.Calls) > 0 {
 		r.history.add(reply)
 	}

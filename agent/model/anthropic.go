@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -15,10 +16,9 @@ import (
 
 // messages makes one attempt by Anthropic's Messages API, which takes no temperature.
 func (c *Client) messages(ctx context.Context, request Request, habits habits) (Reply, error) {
-	const usualCap = 16_384 // the API requires one
 	params := anthropic.MessageNewParams{
 		Model:     anthropic.Model(c.model),
-		MaxTokens: int64(cmp.Or(request.MaxTokens, usualCap)),
+		MaxTokens: int64(cmp.Or(request.MaxTokens, c.Info().LongestReply())), // the API requires a cap
 		System:    []anthropic.TextBlockParam{{Text: request.System}},
 		Messages:  anthropicMessages(request.Messages),
 	}
@@ -37,7 +37,7 @@ func (c *Client) messages(ctx context.Context, request Request, habits habits) (
 		})
 	}
 
-	events := c.anthropic().Messages.NewStreaming(ctx, params)
+	events := c.anthropic(request.Patience).Messages.NewStreaming(ctx, params)
 	defer events.Close()
 	var message anthropic.Message
 	for events.Next() {
@@ -49,7 +49,7 @@ func (c *Client) messages(ctx context.Context, request Request, habits habits) (
 			request.OnText(event.Delta.Text)
 		}
 	}
-	err := events.Err()
+	err := takeWhole(events.Err(), "content", message.UnmarshalJSON)
 	if inStream, ok := errors.AsType[*anthropic.Error](err); ok {
 		err = streamFailure([]byte(inStream.RawJSON()))
 	}
@@ -57,15 +57,15 @@ func (c *Client) messages(ctx context.Context, request Request, habits habits) (
 }
 
 // anthropic returns a client that heeds none of the SDK's own variables, which could send the key elsewhere.
-func (c *Client) anthropic() *anthropic.Client {
+func (c *Client) anthropic(patience time.Duration) *anthropic.Client {
 	return new(anthropic.NewClient(
 		option.WithoutEnvironmentDefaults(), option.WithoutOpenTelemetry(), option.WithMaxRetries(0),
-		option.WithAPIKey(c.key), option.WithBaseURL(c.URL), option.WithHTTPClient(exchange{client: c.http}),
+		option.WithAPIKey(c.key), option.WithBaseURL(c.URL), option.WithHTTPClient(exchange{Client: c, patience: patience}),
 	))
 }
 
 func (c *Client) anthropicModels(ctx context.Context) (ids []string, err error) {
-	page, err := c.anthropic().Models.List(ctx, anthropic.ModelListParams{Limit: anthropic.Int(1000)})
+	page, err := c.anthropic(lookupTime).Models.List(ctx, anthropic.ModelListParams{Limit: anthropic.Int(1000)})
 	if err != nil {
 		return nil, err
 	}

@@ -112,7 +112,7 @@ func NewCatalog(config Config) (*Catalog, error) {
 // Default returns the name of the server's model.
 func (c *Catalog) Default() string { return c.own.String() }
 
-// Open returns a client for a choice, without using the network. Its error is a *ChoiceError.
+// Open returns a client for a choice, without calling its endpoint. Its error is a *ChoiceError.
 func (c *Catalog) Open(choice Choice) (*Client, error) {
 	e, refusal := c.resolve(choice)
 	if refusal == nil {
@@ -194,7 +194,9 @@ func (c *Catalog) at(e endpoint, address, field string) (endpoint, *ChoiceError)
 	if err := admit(c.config.Guard, address); err != nil {
 		return e, &ChoiceError{Field: field, Code: "network_refused", Message: field + ": " + err.Error()}
 	}
-	e.URL, e.named, e.Local = address, true, false
+	if e.URL, e.named = address, true; e.Local {
+		e.Local, e.Variables = false, nil // it still needs no key
+	}
 	return e, nil
 }
 
@@ -217,7 +219,7 @@ func (c *Catalog) authorize(e *endpoint) *ChoiceError {
 		e.key = c.serverKey(*e)
 	}
 	switch {
-	case e.key != "" || len(e.Variables) == 0:
+	case e.key != "" || len(e.Variables) == 0 || e.Local:
 		return nil
 	case e.named:
 		return &ChoiceError{Field: "copilotModel", Code: "no_key", Message: "copilotModel's credentials hold no key"}

@@ -22,7 +22,7 @@ func (c *Client) chat(ctx context.Context, request Request, habits habits) (Repl
 	if len(request.Tools) == 0 {
 		delete(members, "tools")
 	}
-	if !habits[noTemperature] {
+	if habits.sendsTemperature() {
 		members["temperature"] = request.Temperature
 	}
 	if request.MaxTokens > 0 && c.newCap != habits[otherCapName] {
@@ -38,19 +38,18 @@ func (c *Client) chat(ctx context.Context, request Request, habits habits) (Repl
 		rest.StreamOptions = &openai.StreamOptions{IncludeUsage: true}
 	}
 
-	chunks, err := c.openAI(members).CreateChatCompletionStream(ctx, rest)
+	assembly := chatAssembly{onText: request.OnText}
+	chunks, err := c.openAI(request, members).CreateChatCompletionStream(ctx, rest)
 	if err != nil {
-		return Reply{}, err
+		return assembly.reply(takeWhole(err, "choices", assembly.add))
 	}
 	defer chunks.Close()
-	assembly := chatAssembly{onText: request.OnText}
-	err = each(chunks, assembly.add)
-	return assembly.reply(err)
+	return assembly.reply(each(chunks, assembly.add))
 }
 
-func (c *Client) openAI(members object) *openai.Client {
+func (c *Client) openAI(request Request, members object) *openai.Client {
 	config := openai.DefaultConfig(c.key)
-	config.BaseURL, config.HTTPClient = c.URL, exchange{client: c.http, members: members, dataOnly: true}
+	config.BaseURL, config.HTTPClient = c.URL, exchange{Client: c, patience: request.Patience, members: members}
 	return openai.NewClientWithConfig(config)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +26,7 @@ type chatDelta struct {
 	Content          json.RawMessage // text, or Mistral's list of parts
 	Refusal          string
 	Reasoning        string
-	ReasoningContent *string  `json:"reasoning_content"`
+	ReasoningContent string   `json:"reasoning_content"`
 	ReasoningDetails []object `json:"reasoning_details"`
 	ToolCalls        []struct {
 		Index    *int
@@ -65,6 +64,8 @@ type chatAssembly struct {
 	onText func(string)
 
 	text      strings.Builder
+	sieve     sieve
+	refused   bool
 	reasoning map[string]*strings.Builder // by the field that it came in
 	details   []object
 	calls     []*chatCall
@@ -96,6 +97,9 @@ func (a *chatAssembly) add(data []byte) error {
 			a.addReasoning(delta)
 			a.addCalls(delta, choice.Delta == nil)
 		}
+		if choice.Delta == nil && choice.Message != nil {
+			a.finish = cmp.Or(a.finish, "stop")
+		}
 	}
 	if usage != nil {
 		a.usage = usage.common()
@@ -122,12 +126,14 @@ func (a *chatAssembly) addContent(delta *chatDelta) {
 			}
 		}
 	}
-	if words += delta.Refusal; words != "" {
+	a.say(a.sieve.next(words) + delta.Refusal)
+	a.refused = a.refused || delta.Refusal != ""
+}
+
+func (a *chatAssembly) say(words string) {
+	if words != "" {
 		a.text.WriteString(words)
 		a.onText(words)
-	}
-	if delta.Refusal != "" {
-		a.think("refusal", "")
 	}
 }
 
@@ -142,8 +148,8 @@ func (a *chatAssembly) think(field, piece string) {
 }
 
 func (a *chatAssembly) addReasoning(delta *chatDelta) {
-	if piece := delta.ReasoningContent; piece != nil && *piece != "" {
-		a.think("reasoning_content", *piece)
+	if delta.ReasoningContent != "" {
+		a.think("reasoning_content", delta.ReasoningContent)
 	}
 	if delta.Reasoning != "" {
 		a.think("reasoning", delta.Reasoning)
@@ -177,7 +183,8 @@ func (a *chatAssembly) addCalls(delta *chatDelta, whole bool) {
 				break
 			}
 		}
-		namesAnother := call != nil && piece.Function.Name != "" && call.name != "" && piece.ID == "" && json.Valid([]byte(call.arguments.String()))
+		namesAnother := call != nil && piece.Function.Name != "" && call.name != "" && json.Valid([]byte(call.arguments.String())) &&
+			(piece.ID == "" || piece.Index != nil && call.index != nil && *piece.Index != *call.index)
 		if call == nil || whole || namesAnother {
 			call = &chatCall{index: piece.Index}
 			a.calls = append(a.calls, call)
@@ -194,29 +201,23 @@ func (a *chatAssembly) addCalls(delta *chatDelta, whole bool) {
 	}
 }
 
-// inlineThinking is how some models put their reasoning among their words.
-var inlineThinking = regexp.MustCompile(`(?s)<think>(.*?)</think>|<precontext>.*?</precontext>`)
-
 // reply returns what has been put together. err is how the stream ended.
 func (a *chatAssembly) reply(err error) (Reply, error) {
 	reasoning := chatReasoning{Members: object{}, Extras: map[int]json.RawMessage{}}
-	message := Message{Text: a.text.String()}
-	thought := ""
-	if match := inlineThinking.FindStringSubmatch(message.Text); match != nil {
-		thought, message.Text = match[1], inlineThinking.ReplaceAllString(message.Text, "")
+	a.say(a.sieve.rest())
+	message, thought := Message{Text: a.text.String()}, a.sieve.thought.String()
+	if a.refused {
+		a.finish = "refusal"
 	}
 	for field, builder := range a.reasoning {
-		switch words := builder.String(); field {
-		case "refusal":
-			a.finish = "refusal"
-		case thinkingParts:
-			parts := []object{{"type": "thinking", "thinking": []object{{"type": "text", "text": words}}}}
+		thought = builder.String()
+		reasoning.Members[field] = thought
+		if field == thinkingParts {
+			parts := []object{{"type": "thinking", "thinking": []object{{"type": "text", "text": thought}}}}
 			if message.Text != "" {
 				parts = append(parts, object{"type": "text", "text": message.Text})
 			}
-			thought, reasoning.Members[field] = words, parts
-		default:
-			thought, reasoning.Members[field] = words, words
+			reasoning.Members[field] = parts
 		}
 	}
 	if a.details != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -13,12 +14,15 @@ import (
 // lookupTime bounds a request that only helps: a run does not depend on its answer.
 const lookupTime = 5 * time.Second
 
+// saysNoScope matches the refusal of a good key that may call models and not list them.
+var saysNoScope = regexp.MustCompile(`(?i)missing scopes?|insufficient permissions`)
+
 // Check implements Model.
 func (c *Client) Check(ctx context.Context) error {
 	if c.unchecked {
 		return nil
 	}
-	if _, err := c.list(ctx, c.checkPath); err != nil {
+	if _, err := c.list(ctx, c.checkPath); err != nil && !saysNoScope.MatchString(err.Error()) {
 		if problem := c.explain(err); problem.Kind == BadKey {
 			return problem
 		}
@@ -47,8 +51,10 @@ func (c *Client) list(ctx context.Context, path string) (ids []string, err error
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.key)
-	response, err := exchange{client: c.http}.Do(request)
+	if c.key != "" {
+		request.Header.Set("Authorization", "Bearer "+c.key)
+	}
+	response, err := exchange{Client: c, patience: lookupTime}.Do(request)
 	if err != nil {
 		return nil, err
 	}

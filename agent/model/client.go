@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,13 +19,14 @@ import (
 	"porthole/internal/text"
 	"porthole/sandbox/guard"
 	"porthole/sandbox/secret"
+	"porthole/stream"
 )
 
 const (
 	mostRetries  = 4
 	firstBackoff = 500 * time.Millisecond
-	// longestWait is the longest Retry-After that is waited for. Past it the model counts as unavailable.
-	longestWait = 2 * time.Minute
+	// MostPatience is the longest silence, and the longest Retry-After, that is waited for.
+	MostPatience = 2 * time.Minute
 )
 
 // Client is a Model at one endpoint, for one run, which makes one call at a time.
@@ -60,65 +62,72 @@ func (c *Client) Info() Info {
 func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 	habits := c.catalog.lessons.recall(c.endpoint)
 	maps.Copy(habits, c.own)
+	request = withDefaults(request)
 	hasPictures := slices.ContainsFunc(request.Messages, func(m Message) bool { return len(m.Images) > 0 })
+
+	said, began := "", time.Now()
+	for retries, learning := 0, false; ; {
+		select {
+		case <-time.After(time.Until(c.notBefore)):
+		case <-ctx.Done():
+			return Reply{Message: Message{Role: Assistant, Text: said}}, context.Cause(ctx)
+		}
+		reply, err := c.attempt(ctx, c.adapt(request, habits), habits)
+		if err == nil {
+			if learning {
+				c.learn(habits, request)
+			}
+			reply.Message = withCallIDs(reply.Message)
+			reply.Message.Role, reply.Message.Sender = Assistant, c.sender(habits)
+			return reply, nil
+		}
+		said = cmp.Or(reply.Message.Text, said)
+		reply.Message = Message{Role: Assistant, Text: said}
+		if ctx.Err() != nil {
+			return reply, context.Cause(ctx)
+		}
+
+		refusal, _ := errors.AsType[*failure](err)
+		if refusal != nil && refusal.blamesRequest() && habits.adopt(refusal.body, hasPictures) {
+			learning = true
+			continue
+		}
+		problem, wait := c.explain(err), backoff(retries, refusal)
+		if problem.Kind == UnknownModel {
+			problem.Message += c.suggest(ctx)
+		}
+		tooLong := wait > MostPatience || request.Replaceable && time.Since(began)+wait > request.Patience
+		if retries++; problem.Kind != Unavailable || retries > mostRetries || tooLong {
+			return reply, problem
+		}
+		request.OnTrouble(&Error{Unavailable, fmt.Sprintf("%s; trying again in %s", problem, wait.Round(100*time.Millisecond))})
+		c.notBefore = time.Now().Add(wait)
+		if request.MaxTokens, err = request.OnRetry(reply.Usage); err != nil {
+			return Reply{Message: reply.Message}, err
+		}
+	}
+}
+
+func withDefaults(request Request) Request {
+	request.Patience = cmp.Or(request.Patience, MostPatience)
 	if request.OnText == nil {
 		request.OnText = func(string) {}
 	}
 	if request.OnTrouble == nil {
 		request.OnTrouble = func(*Error) {}
 	}
-
-	var total Reply
-	for retries, learning := 0, false; ; {
-		select {
-		case <-time.After(time.Until(c.notBefore)):
-		case <-ctx.Done():
-			return total, context.Cause(ctx)
-		}
-		reply, err := c.attempt(ctx, c.adapt(request, habits), habits)
-		total.Usage.Add(reply.Usage)
-		if err == nil {
-			if learning {
-				c.learn(habits, request)
-			}
-			total.Message = withCallIDs(reply.Message)
-			return total, nil
-		}
-		total.Message = Message{Role: Assistant, Text: cmp.Or(reply.Message.Text, total.Message.Text)}
-		if ctx.Err() != nil {
-			return total, context.Cause(ctx)
-		}
-
-		problem := c.explain(err)
-		refusal, _ := errors.AsType[*failure](err)
-		if refusal != nil && refusal.blamesRequest() && habits.adopt(refusal.body, hasPictures) {
-			learning = true
-			continue
-		}
-		if problem.Kind == UnknownModel {
-			problem.Message += c.suggest(ctx)
-		}
-		wait := time.Duration(float64(firstBackoff<<retries) * (0.75 + mathrand.Float64()/2))
-		if refusal != nil && refusal.retryAfter != nil {
-			wait = *refusal.retryAfter
-		}
-		if retries++; problem.Kind != Unavailable || retries > mostRetries || wait > longestWait {
-			return total, problem
-		}
-		request.OnTrouble(&Error{Unavailable, fmt.Sprintf("%s; trying again in %s", problem, wait.Round(100*time.Millisecond))})
-		c.notBefore = time.Now().Add(wait)
+	if request.OnRetry == nil {
+		request.OnRetry = func(stream.Usage) (int, error) { return request.MaxTokens, nil }
 	}
+	return request
 }
 
-// adopt takes up the first new habit that would avoid a refusal, and reports whether there was one.
-func (h habits) adopt(refusal string, hasPictures bool) bool {
-	for _, known := range refusals {
-		if !h[known.habit] && (hasPictures || known.habit != noPictures) && known.says.MatchString(refusal) {
-			h[known.habit] = true
-			return true
-		}
+// backoff returns how long to wait after so many retries. refusal may be nil.
+func backoff(retries int, refusal *failure) time.Duration {
+	if refusal != nil && refusal.retryAfter != nil {
+		return *refusal.retryAfter
 	}
-	return false
+	return time.Duration(float64(firstBackoff<<retries) * (0.75 + mathrand.Float64()/2))
 }
 
 // learn keeps the habits that made a call succeed.
@@ -133,28 +142,51 @@ func (c *Client) learn(habits habits, request Request) {
 	c.catalog.lessons.keep(c.endpoint, habits)
 }
 
-// adapt returns the request with only what this endpoint takes: its own reasoning, and pictures if it can see.
+// adapt returns the request with only what this endpoint takes: its own reasoning, ids and names of a form that
+// it knows, and pictures if it can see.
 func (c *Client) adapt(request Request, habits habits) Request {
 	const lowCap = 4096
 	if habits[shortCap] {
 		request.MaxTokens = min(cmp.Or(request.MaxTokens, lowCap), lowCap)
 	}
 	request.Messages = slices.Clone(request.Messages)
+	foreign := false // whether another provider made the calls that results now answer
 	for i := range request.Messages {
 		message := &request.Messages[i]
 		if habits[noPictures] {
 			message.Images = nil
 		}
-		if message.Reasoning != nil && (message.Reasoning.Sender != c.sender(habits) || habits[noReasoning] || habits[noThinking]) {
+		if message.Sender != c.sender(habits) || habits[noReasoning] || habits[noThinking] {
 			message.Reasoning = nil
+		}
+		if message.Role == Assistant {
+			foreign = message.Sender != "" && !strings.HasPrefix(message.Sender, c.URL+" ")
+		}
+		if foreign && message.Role == ToolResult {
+			message.CallID = plainID(message.CallID)
+		}
+		message.Calls = slices.Clone(message.Calls)
+		for j := range message.Calls {
+			call := &message.Calls[j]
+			if call.Name = text.Head(cmp.Or(notInName.ReplaceAllString(call.Name, "_"), "_"), longestName); foreign {
+				call.ID = plainID(call.ID)
+			}
 		}
 	}
 	return request
 }
 
+// A model may call a tool by any name, but endpoints refuse to be sent one that no tool could have.
+const longestName = 64
+
+var notInName = regexp.MustCompile(`[^\w-]`)
+
+// plainID returns an id that every provider takes, nine letters and digits, and always the same for the same seed.
+func plainID(seed string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(seed)))[:9] }
+
 // needsResponses matches OpenAI's models that take tools, or reason while they have tools, only by Responses.
 // It saves one refused request: any other model that needs it is found out by its refusal.
-var needsResponses = regexp.MustCompile(`^gpt-(5\.[6-9]|[6-9])`)
+var needsResponses = regexp.MustCompile(`^gpt-(5\.6|6)`)
 
 func (c *Client) wire(habits habits) Wire {
 	if c.Wire == Chat && (habits[useResponses] || c.newCap && needsResponses.MatchString(c.model)) {
@@ -168,19 +200,15 @@ func (c *Client) sender(habits habits) string {
 	return strings.Join([]string{c.URL, c.model, string(c.wire(habits))}, " ")
 }
 
-func (c *Client) attempt(ctx context.Context, request Request, habits habits) (reply Reply, err error) {
+func (c *Client) attempt(ctx context.Context, request Request, habits habits) (Reply, error) {
 	switch c.wire(habits) {
 	case Messages:
-		reply, err = c.messages(ctx, request, habits)
+		return c.messages(ctx, request, habits)
 	case Responses:
-		reply, err = c.responses(ctx, request, habits)
+		return c.responses(ctx, request, habits)
 	default:
-		reply, err = c.chat(ctx, request, habits)
+		return c.chat(ctx, request, habits)
 	}
-	if reply.Message.Reasoning != nil {
-		reply.Message.Reasoning.Sender = c.sender(habits)
-	}
-	return reply, err
 }
 
 // explain turns an attempt's error into one that names the model and not the key.
@@ -202,12 +230,11 @@ func (c *Client) explain(err error) *Error {
 	return &Error{kind, c.String() + ": " + preface + text.Clip(c.vault.Redact(err.Error()), 1000)}
 }
 
-// withCallIDs gives each call that lacks one an id that every provider takes: nine letters and digits.
+// withCallIDs gives each call that lacks an id, or repeats one, an id of its own.
 func withCallIDs(message Message) Message {
-	message.Role = Assistant
-	for i := range message.Calls {
-		if message.Calls[i].ID == "" {
-			message.Calls[i].ID = rand.Text()[:9]
+	for i, call := range message.Calls {
+		if call.ID == "" || slices.ContainsFunc(message.Calls[:i], func(other Call) bool { return other.ID == call.ID }) {
+			message.Calls[i].ID = plainID(rand.Text())
 		}
 	}
 	return message

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -74,6 +75,34 @@ func TestATemperatureOfZeroIsSent(t *testing.T) {
 	_, err := d.client.Complete(t.Context(), question())
 	require.NoError(t, err)
 	assert.Equal(t, 0.0, d.requests[0]["temperature"])
+}
+
+func TestOneCallersOddTemperatureChangesNoOtherRun(t *testing.T) {
+	mild := plain
+	mild.refuses = func(request object) string {
+		return unless(request["temperature"] != 1.8, "temperature must be in the range [0, 1]")
+	}
+	d, hot := serve(t, mild, calling), question()
+	hot.Temperature = 1.8
+	_, err := d.client.Complete(t.Context(), hot)
+	require.NoError(t, err)
+	_, err = open(t, d.catalog, model.Choice{Model: mild.model, APIKey: key}).Complete(t.Context(), question())
+	require.NoError(t, err)
+	assert.Equal(t, []any{nil, 0.0}, []any{d.requests[0]["temperature"], d.requests[1]["temperature"]})
+}
+
+func TestAKeyThatMayNotListModelsPassesTheCheck(t *testing.T) {
+	server := httptest.NewServer(refusing(http.StatusUnauthorized, "Missing scopes: api.model.read."))
+	defer server.Close()
+	catalog := newCatalog(t, model.Config{Addresses: map[string]string{"openai": server.URL}}, nil)
+	assert.NoError(t, open(t, catalog, model.Choice{Model: "openai/gpt", APIKey: key}).Check(t.Context()))
+}
+
+func TestOllamaTakesAKeyAndNeedsNone(t *testing.T) {
+	for _, cloud := range []string{"", key} {
+		catalog := newCatalog(t, model.Config{Default: "ollama/qwen"}, map[string]string{"OLLAMA_API_KEY": cloud})
+		assert.Equal(t, cloud, open(t, catalog, model.Choice{}).Key())
+	}
 }
 
 func TestANewModelThatNeedsResponsesIsFoundOut(t *testing.T) {

@@ -39,7 +39,7 @@ func serve(t *testing.T, v vendor, answers ...any) *double {
 		var request object
 		_ = json.NewDecoder(r.Body).Decode(&request)
 		switch {
-		case r.Header.Get("Authorization") != "Bearer "+key:
+		case r.Header.Get("Authorization") != "Bearer "+key, prefix == "azure" && r.Header.Get("Api-Key") != key:
 			refusing(http.StatusUnauthorized, "Incorrect API key provided: "+r.Header.Get("Authorization"))(w, r)
 		case r.Method == http.MethodGet:
 			w.Header().Set("Content-Type", "application/json")
@@ -142,16 +142,31 @@ var conformance = map[string]func(*testing.T, vendor){
 		assert.Equal(t, 4, strings.Count(replayed, "cGljdHVyZQ=="))
 		if reasoning := reply.Message.Reasoning; reasoning != nil && reasoning.Text != "" {
 			assert.Equal(t, thought, strings.TrimSpace(reasoning.Text))
-			assert.Contains(t, replayed, thought)
+			assert.Equal(t, !strings.HasPrefix(v.model, "interfaze/"), strings.Contains(replayed, thought), "only what has a field goes back")
 		}
 	},
-	"another model's reasoning is not sent": func(t *testing.T, v vendor) {
+	"another model's reasoning, ids and odd names are not sent": func(t *testing.T, v vendor) {
 		foreign, err := serve(t, vendors[1], calling).client.Complete(t.Context(), question())
 		require.NoError(t, err)
+		foreign.Message.Calls[0].ID, foreign.Message.Calls[0].Name = "functions.look:0", "multi_tool_use.parallel"
 		d := serve(t, v, calling)
 		_, err = d.client.Complete(t.Context(), answered(question(), foreign))
 		require.NoError(t, err)
-		assert.NotContains(t, asText(d.requests[0]), thought)
+		assert.NotRegexp(t, thought+`|look:0|use\.parallel`, asText(d.requests[0]))
+	},
+	"a JSON body in place of the stream is a reply or a reason": func(t *testing.T, v vendor) {
+		whole := map[string]string{
+			"/chat/completions": `{"choices": [{"message": {"content": "Whole."}}]}`,
+			"/responses":        `{"error": null, "output": [{"type": "message", "content": [{"text": "Whole."}]}]}`,
+			"/v1/messages":      `{"content": [{"type": "text", "text": "Whole."}], "stop_reason": "end_turn"}`,
+		}
+		d := serve(t, v, replying(200, "application/json", whole[v.path]), replying(200, "application/json", `{"code": 402, "msg": "Top up"}`))
+		reply, err := d.client.Complete(t.Context(), question())
+		require.NoError(t, err)
+		assert.Equal(t, "Whole.", reply.Message.Text)
+		_, err = d.client.Complete(t.Context(), question())
+		assert.Equal(t, model.NoCredit, kindOf(t, err))
+		assert.ErrorContains(t, err, "Top up")
 	},
 	"a changed history is recovered from": func(t *testing.T, v vendor) {
 		d := serve(t, v, calling)

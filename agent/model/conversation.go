@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"porthole/stream"
 )
@@ -29,6 +30,10 @@ type Info struct {
 // String returns the name as callers write it: provider/name.
 func (i Info) String() string { return i.Provider + "/" + i.Name }
 
+// LongestReply is the most tokens that a reply is ever allowed: a cap that providers take, and that leaves
+// three quarters of the window to the request.
+func (i Info) LongestReply() int { return min(16_384, i.ContextWindow/4) }
+
 // Request is one turn's question to a model.
 type Request struct {
 	System      string
@@ -37,6 +42,12 @@ type Request struct {
 	Temperature float64
 	// MaxTokens caps the reply. Zero leaves it to the provider's default.
 	MaxTokens int
+	// Patience is how long the endpoint may send nothing before it is tried again. Zero means MostPatience.
+	Patience time.Duration
+	// Replaceable says that another model can take over, so an outage is borne for no longer than Patience.
+	Replaceable bool
+	// OnRetry, if set, is told what a failed attempt cost. It returns the next one's MaxTokens, or why there is to be none.
+	OnRetry func(spent stream.Usage) (maxTokens int, err error)
 	// OnText, if set, gets the model's words as they arrive.
 	OnText func(text string)
 	// OnTrouble, if set, hears of each failure that Complete goes on from: a retry, or pictures left out.
@@ -71,6 +82,9 @@ type Message struct {
 	Calls     []Call     `json:"calls,omitzero"`
 	Reasoning *Reasoning `json:"reasoning,omitzero"`
 
+	// Sender identifies the endpoint and the model that wrote an Assistant message.
+	Sender string `json:"sender,omitzero"`
+
 	// CallID names the call that a ToolResult answers, and Failed says that it went wrong.
 	CallID string `json:"call_id,omitzero"`
 	Failed bool   `json:"failed,omitzero"`
@@ -94,15 +108,15 @@ type Call struct {
 type Reasoning struct {
 	// Text is the readable part, if there is one.
 	Text string `json:"text,omitzero"`
-	// Opaque is the provider's own form. It goes back as it came, and only to its Sender.
+	// Opaque is the provider's own form. It goes back as it came, and only to its message's Sender.
 	Opaque json.RawMessage `json:"opaque,omitzero"`
-	Sender string          `json:"sender,omitzero"`
 }
 
 // Reply is a model's answer to a Request.
 type Reply struct {
 	Message Message
-	Usage   stream.Usage
+	// Usage is that of the last attempt.
+	Usage stream.Usage
 }
 
 // ErrorKind sorts failures by what a caller can do about them. It is the code of the error event.
@@ -115,7 +129,7 @@ const (
 	NoCredit     ErrorKind = "model_no_credit"    // the account cannot pay
 	UnknownModel ErrorKind = "model_not_found"    // the message lists the nearest usable names
 	Overflow     ErrorKind = "model_context_full" // the request is longer than the context window
-	CutOff       ErrorKind = "model_cut_off"      // the reply hit the token limit; its calls are dropped
+	CutOff       ErrorKind = "model_cut_off"      // the reply hit the token limit or the end of the context; its calls are dropped
 	Declined     ErrorKind = "model_declined"     // the model or a filter refused
 	NoVision     ErrorKind = "model_no_vision"    // pictures are left out from here on
 	Rejected     ErrorKind = "model_rejected"     // any other refusal, such as a model without tool calls

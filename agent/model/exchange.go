@@ -15,10 +15,7 @@ import (
 )
 
 const (
-	// silenceLimit is how long an endpoint may send nothing. Reasoning models think for minutes behind gateways
-	// that send keep-alive comments, and those count.
-	silenceLimit = 120 * time.Second
-	longestReply = 64 << 20 // bytes on the wire
+	longestBody  = 64 << 20
 	longestError = 64 << 10
 )
 
@@ -27,26 +24,47 @@ var errSilent = &Error{Unavailable, "the endpoint went silent"}
 // exchange is the HTTP client that a vendor's library gets for one attempt. It turns every refusal into
 // a *failure, which the libraries would blur, and bounds the reply in size and in silence.
 type exchange struct {
-	client *http.Client
+	*Client
+	// patience is how long the endpoint may send nothing. A keep-alive comment is something.
+	patience time.Duration
 	// members are set in the request's JSON body, for what a library cannot say.
 	members map[string]any
-	// dataOnly passes on nothing but the data lines of the reply. go-openai loses an error that follows a comment.
-	dataOnly bool
+}
+
+// unstreamed is a JSON body that came in place of a stream. It travels as an error, past libraries that would drop it.
+type unstreamed struct{ body []byte }
+
+func (*unstreamed) Error() string { return "the reply was not streamed" }
+
+// takeWhole passes on any other error, and gives an unstreamed reply to take. One that lacks member is a refusal.
+func takeWhole(err error, member string, take func([]byte) error) error {
+	whole, ok := errors.AsType[*unstreamed](err)
+	if !ok {
+		return err
+	}
+	var members map[string]json.RawMessage
+	if json.Unmarshal(whole.body, &members) != nil || !present(members[member]) || present(members["error"]) {
+		return streamFailure(whole.body)
+	}
+	return take(whole.body)
 }
 
 func (e exchange) Do(request *http.Request) (*http.Response, error) {
+	if e.keyHeader != "" {
+		request.Header.Set(e.keyHeader, e.key)
+	}
 	if err := setMembers(request, e.members); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(request.Context())
-	silence := time.AfterFunc(silenceLimit, func() { cancel(errSilent) })
-	response, err := e.client.Do(request.WithContext(ctx))
+	silence := time.AfterFunc(e.patience, func() { cancel(errSilent) })
+	response, err := e.http.Do(request.WithContext(ctx))
 	if err != nil {
 		silence.Stop()
 		defer cancel(nil)
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	body := &watchedBody{ReadCloser: http.MaxBytesReader(nil, response.Body, longestReply), ctx: ctx, cancel: cancel, silence: silence}
+	body := &watchedBody{ReadCloser: http.MaxBytesReader(nil, response.Body, longestBody), ctx: ctx, cancel: cancel, silence: silence, patience: e.patience}
 	response.Body = body
 	if response.StatusCode != http.StatusOK {
 		defer body.Close()
@@ -56,9 +74,13 @@ func (e exchange) Do(request *http.Request) (*http.Response, error) {
 		}
 		return nil, &failure{status: response.StatusCode, body: string(said), retryAfter: retryAfter(response.Header)}
 	}
-	if e.dataOnly {
-		whole := strings.Contains(response.Header.Get("Content-Type"), "json")
-		response.Body = &dataLines{Closer: body, source: bufio.NewReader(body), whole: whole}
+	if request.Method == http.MethodPost && strings.Contains(response.Header.Get("Content-Type"), "application/json") {
+		defer body.Close()
+		whole, err := io.ReadAll(body)
+		return nil, cmp.Or(err, error(&unstreamed{whole}))
+	}
+	if request.Method == http.MethodPost && e.Wire != Messages {
+		response.Body = &dataLines{Closer: body, source: bufio.NewReader(body)}
 	}
 	return response, nil
 }
@@ -86,13 +108,14 @@ func setMembers(request *http.Request, members map[string]any) error {
 
 type watchedBody struct {
 	io.ReadCloser
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	silence *time.Timer
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	silence  *time.Timer
+	patience time.Duration
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
-	b.silence.Reset(silenceLimit)
+	b.silence.Reset(b.patience)
 	n, err := b.ReadCloser.Read(p)
 	if err != nil {
 		err = cmp.Or(context.Cause(b.ctx), err)
@@ -109,24 +132,15 @@ func (b *watchedBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-// dataLines reads a stream's data lines, or a whole JSON reply as one such line.
+// dataLines reads nothing but a stream's data lines. go-openai loses an error that follows a comment.
 type dataLines struct {
 	io.Closer
 	source  *bufio.Reader
-	whole   bool
 	pending bytes.Buffer
 }
 
 func (d *dataLines) Read(p []byte) (int, error) {
 	for d.pending.Len() == 0 {
-		if d.whole {
-			var reply json.RawMessage
-			if err := json.NewDecoder(d.source).Decode(&reply); err != nil {
-				return 0, err
-			}
-			d.add(bytes.Join(bytes.FieldsFunc(reply, func(r rune) bool { return r == '\n' || r == '\r' }), nil))
-			break
-		}
 		line, err := d.source.ReadBytes('\n')
 		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok && (err == nil || errors.Is(err, io.EOF)) {
 			d.add(bytes.TrimSpace(data))

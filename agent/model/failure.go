@@ -30,14 +30,14 @@ func (f *failure) Error() string {
 
 // streamFailure reads an error that came under status 200.
 func streamFailure(body []byte) *failure {
-	var coded struct{ Code any }
-	_ = json.Unmarshal(body, &coded) // it may be a string
 	f := &failure{body: string(body)}
-	if code, err := strconv.Atoi(fmt.Sprint(coded.Code)); err == nil && http.StatusText(code) != "" {
-		f.status = code
+	if match := statusCode.FindStringSubmatch(f.body); match != nil {
+		f.status, _ = strconv.Atoi(match[1]) // three digits
 	}
 	return f
 }
+
+var statusCode = regexp.MustCompile(`"code": ?"?([45]\d\d)\b`)
 
 // explanation finds the sentence in an error's body, in whichever of the vendors' shapes it has.
 func explanation(body string) string {
@@ -69,7 +69,7 @@ var (
 	saysBadKey   = regexp.MustCompile(`(?i)incorrect api key|valid api key|authentication_error`)
 	saysOverflow = regexp.MustCompile(`(?i)prompt is too long|request_too_large|context_length_exceeded|context window|maximum context length|input token count|` +
 		`maximum prompt length|reduce the length|exceeded model token limit|range of input length|exceeds the available context|"code": ?"?1261\b`)
-	saysNoModel = regexp.MustCompile(`(?i)model_not_found|invalid[ _]model|unknown model|model not exist|deploymentnotfound|not a valid model|` +
+	saysNoModel = regexp.MustCompile(`(?i)model_not_found|invalid[ _]model|unknown model|model not exist|no such model|deploymentnotfound|not a valid model|` +
 		`models?\b.{0,120}(does not exist|not found)|not_found_error.*model`)
 	saysTransient = regexp.MustCompile(`(?i)tool_use_failed`)
 )
@@ -121,7 +121,7 @@ func finishError(reason string) error {
 	case "length", "max_tokens", "max_output_tokens":
 		return &Error{CutOff, "the reply was cut off at the model's token limit"}
 	case "model_length", "model_context_window_exceeded":
-		return &Error{Overflow, "the model ran out of context"}
+		return &Error{CutOff, "the reply was cut off, because the model ran out of context"}
 	case "content_filter", "sensitive", "refusal":
 		return &Error{Declined, "the model declined to answer (" + reason + ")"}
 	case "error", "aborted", "network_error", "insufficient_system_resource", "schema_enforcement_failed":

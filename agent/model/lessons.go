@@ -20,13 +20,27 @@ const (
 	bridgeTools     habit = "an assistant message between tool and user"
 	useResponses    habit = "the Responses API"
 	noPictures      habit = "pictures"
+	oddTemperature  habit = "a temperature that is out of range"
 	noThinking      habit = "thinking blocks are left out"
 )
 
 type habits map[habit]bool
 
+func (h habits) sendsTemperature() bool { return !h[noTemperature] && !h[oddTemperature] }
+
+// adopt takes up the first new habit that would avoid a refusal, and reports whether there was one.
+func (h habits) adopt(refusal string, hasPictures bool) bool {
+	for _, known := range refusals {
+		if !h[known.habit] && (hasPictures || known.habit != noPictures) && known.says.MatchString(refusal) {
+			h[known.habit] = true
+			return true
+		}
+	}
+	return false
+}
+
 // ownHabits may be the fault of one conversation, so they must not change other callers' runs.
-var ownHabits = []habit{noPictures, noThinking}
+var ownHabits = []habit{noPictures, noThinking, oddTemperature}
 
 // refusals maps what an endpoint says to the habit that avoids it. The first match that is new is tried.
 var refusals = []struct {
@@ -35,6 +49,7 @@ var refusals = []struct {
 }{
 	{regexp.MustCompile(`(?i)function tools with reasoning_effort|v1/responses|responses api`), useResponses},
 	{regexp.MustCompile(`(?i)different conversation|invalid .?signature.? in .?thinking`), noThinking},
+	{regexp.MustCompile(`(?i)temperature.*(range|between|(less|greater) than|at most|maximum)|range of temperature`), oddTemperature},
 	{regexp.MustCompile(`(?i)temperature`), noTemperature},
 	{regexp.MustCompile(`(?i)stream_options|include_usage`), noStreamOptions},
 	{regexp.MustCompile(`(?i)cache_control`), noCacheMark},

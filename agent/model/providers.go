@@ -24,7 +24,7 @@ type Provider struct {
 	Name string
 	// URL is its address. Without one, the server or the request must give it.
 	URL string
-	// Variables may hold the server's key, in order of preference. A provider with none needs no key.
+	// Variables may hold the server's key, in order of preference. A Local provider, or one with none, needs no key.
 	Variables []string
 	// Window is the context window that its models are taken to have, in tokens.
 	Window int
@@ -33,6 +33,7 @@ type Provider struct {
 	// Local providers are on the server's own network, so only the server may choose them.
 	Local bool
 
+	keyHeader string // carries the key too, beside Authorization
 	checkPath string // answers 401 to a wrong key; "/models" unless set
 	unchecked bool   // no such path is known
 	newCap    bool   // wants max_completion_tokens for max_tokens
@@ -58,7 +59,7 @@ var providers = []Provider{
 	{Name: "alibaba", URL: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", Variables: keys("DASHSCOPE")},
 	{Name: "anthropic", URL: "https://api.anthropic.com", Variables: keys("ANTHROPIC"), Window: 200_000, Wire: Messages},
 	{Name: "arcee", URL: "https://api.arcee.ai/api/v1", Variables: keys("ARCEE", "ARCEEAI")},
-	{Name: "azure", Variables: keys("AZURE_OPENAI", "AZURE"), newCap: true},
+	{Name: "azure", Variables: keys("AZURE_OPENAI", "AZURE"), keyHeader: "api-key", newCap: true},
 	{Name: "bytedance", URL: "https://ark.ap-southeast.bytepluses.com/api/v3", Variables: keys("ARK")},
 	{Name: "cohere", URL: "https://api.cohere.ai/compatibility/v1", Variables: keys("COHERE", "CO")},
 	{Name: customProvider, unchecked: true},
@@ -69,7 +70,7 @@ var providers = []Provider{
 	{Name: "kilo", URL: "https://api.kilo.ai/api/gateway", Variables: keys("KILO"), unchecked: true},
 	{Name: "mistral", URL: "https://api.mistral.ai/v1", Variables: keys("MISTRAL"), bridge: true},
 	{Name: "moonshotai", URL: "https://api.moonshot.ai/v1", Variables: keys("MOONSHOT"), reasoning: true},
-	{Name: "ollama", URL: "http://localhost:11434/v1", Window: 16_000, Local: true, unchecked: true},
+	{Name: "ollama", URL: "http://localhost:11434/v1", Variables: keys("OLLAMA"), Window: 16_000, Local: true, unchecked: true},
 	{Name: "openai", URL: "https://api.openai.com/v1", Variables: keys("OPENAI"), newCap: true},
 	{Name: "openrouter", URL: "https://openrouter.ai/api/v1", Variables: keys("OPENROUTER"), checkPath: "/key", cacheMark: true},
 	{Name: "sakana", URL: "https://api.sakana.ai/v1", Variables: keys("SAKANA")},

@@ -22,7 +22,7 @@ func (c *Client) responses(ctx context.Context, request Request, habits habits) 
 	if request.MaxTokens > 0 {
 		params.MaxOutputTokens = max(request.MaxTokens, lowestCap)
 	}
-	if !habits[noTemperature] {
+	if habits.sendsTemperature() {
 		params.Temperature = new(float32(request.Temperature))
 	}
 	for _, tool := range request.Tools {
@@ -33,13 +33,15 @@ func (c *Client) responses(ctx context.Context, request Request, habits habits) 
 		params.Tools = append(params.Tools, function)
 	}
 
-	events, err := c.openAI(nil).CreateResponseStream(ctx, params)
-	if err != nil {
-		return Reply{}, err
-	}
-	defer events.Close()
 	assembly := responsesAssembly{onText: request.OnText}
-	err = each(events, assembly.add)
+	events, err := c.openAI(request, nil).CreateResponseStream(ctx, params)
+	if err == nil {
+		defer events.Close()
+		err = each(events, assembly.add)
+	}
+	err = takeWhole(err, "output", func(response []byte) error {
+		return assembly.add(fmt.Appendf(nil, `{"type": "response.completed", "response": %s}`, response))
+	})
 	assembly.reply.Message.Text = cmp.Or(assembly.reply.Message.Text, assembly.text.String())
 	return assembly.reply, cmp.Or(err, finishError(assembly.finish))
 }

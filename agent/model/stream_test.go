@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 )
 
 // canned answers every request with a stream, and no network.
@@ -39,7 +41,24 @@ func TestAStalledStreamIsGivenUp(t *testing.T) {
 		client := cannedClient(Chat, func(request *http.Request) io.Reader { return silent{request} })
 		_, err := client.Complete(t.Context(), Request{})
 		assert.ErrorContains(t, err, "went silent")
-		assert.Greater(t, time.Since(began), (mostRetries+1)*silenceLimit, "each attempt waits, and then backs off")
+		assert.Greater(t, time.Since(began), (mostRetries+1)*MostPatience, "each attempt waits, and then backs off")
+
+		began = time.Now()
+		_, err = client.Complete(t.Context(), Request{Patience: time.Minute, Replaceable: true})
+		assert.ErrorContains(t, err, "went silent")
+		assert.Equal(t, time.Minute, time.Since(began), "a fallback is not kept waiting")
+	})
+}
+
+func TestAsidesAreSievedWhereverThePiecesAreCut(t *testing.T) {
+	const reply = "<precontext>[{}]</precontext><think>a < b</think>1 <2 <<b>é <thin"
+	rapid.Check(t, func(t *rapid.T) {
+		var s sieve
+		words := ""
+		for piece := range slices.Chunk([]rune(reply), rapid.IntRange(1, 20).Draw(t, "size")) {
+			words += s.next(string(piece))
+		}
+		require.Equal(t, []string{"1 <2 <<b>é <thin", "a < b"}, []string{words + s.rest(), s.thought.String()})
 	})
 }
 
@@ -57,7 +76,7 @@ func FuzzStreams(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, wire := range []Wire{Chat, Responses, Messages} {
 			client := cannedClient(wire, func(*http.Request) io.Reader { return strings.NewReader(body) })
-			reply, err := client.attempt(t.Context(), Request{OnText: func(string) {}}, habits{})
+			reply, err := client.attempt(t.Context(), withDefaults(Request{}), habits{})
 			if err != nil {
 				require.NotEmpty(t, client.explain(err).Kind)
 				continue

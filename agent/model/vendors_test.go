@@ -94,6 +94,9 @@ func chatVendor(model string, d dialect) vendor {
 					if unanswered++; !regexp.MustCompile(`^\w{9}$`).MatchString(call["id"].(string)) || call["type"] != "function" {
 						return "Tool call id must be a-z, A-Z, 0-9, with a length of 9."
 					}
+					if !regexp.MustCompile(`^[\w-]{1,64}$`).MatchString(call["function"].(object)["name"].(string)) {
+						return "Invalid 'function.name': string does not match pattern."
+					}
 				}
 				if d.needs != nil && d.needs(message) != "" {
 					return d.needs(message)
@@ -179,6 +182,13 @@ var vendors = []vendor{
 			return unless(m["reasoning_content"] == nil, "property 'reasoning_content' is unsupported")
 		},
 		usage: object{"x_groq": object{"usage": usage(cached)}},
+	}),
+	chatVendor("azure/my-deployment", dialect{unknown: []string{"max_tokens"}, usage: plainUsage}),
+	chatVendor("interfaze/interfaze-beta", dialect{
+		thinks: func(piece string) object {
+			return object{"content": "<precontext>[]</precontext><think>" + piece + "</think>"}
+		},
+		usage: plainUsage,
 	}),
 	chatVendor("xai/grok", dialect{usage: object{"usage": usage(object{"completion_tokens": 5, "total_tokens": 120, "cached_tokens": 60})}}),
 	chatVendor("google/gemini-3", dialect{
