@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"porthole/sandbox"
+	"porthole/sandbox/outline"
 )
 
 func TestWaitingIsNotWork(t *testing.T) {
@@ -34,6 +35,19 @@ func TestWaitingIsNotWork(t *testing.T) {
 	})
 }
 
+func TestARecapKeepsWhatTwoPagesBothSay(t *testing.T) {
+	c := recap{parts: []string{"A step."}}
+	for _, page := range []string{"Shop;All goods", "Shop;Kettle;In stock", "Shop;Lamp;In stock"} {
+		view := sandbox.View{URL: page}
+		for words := range strings.SplitSeq(page, ";") {
+			view.Lines = append(view.Lines, outline.Line{Kind: outline.Text, Text: words})
+		}
+		c.addPage(&view)
+	}
+	assert.Contains(t, c.parts[3], "Lamp\nIn stock")
+	assert.NotContains(t, c.parts[3], "Shop")
+}
+
 func TestAShrunkHistoryFitsItsRoom(t *testing.T) {
 	lines := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string {
 		return strings.Repeat(rapid.StringN(1, 20, -1).Draw(t, "words"), rapid.IntRange(1, 100).Draw(t, "times"))
@@ -49,6 +63,6 @@ func TestAShrunkHistoryFitsItsRoom(t *testing.T) {
 		require.Len(t, h.messages, 1)
 		require.True(t, strings.HasPrefix(h.messages[0].Text, "The task."))
 		require.True(t, strings.HasSuffix(h.messages[0].Text, "</page>"))
-		require.LessOrEqual(t, h.tokens, room*11/10)
+		require.LessOrEqual(t, h.tokens, room)
 	})
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -15,8 +16,9 @@ import (
 // recap is what a routine has done that the model has not been told.
 type recap struct {
 	parts []string
-	// told holds the lines of pages that the model has had, or will have with the recap.
-	told map[string]bool
+	// What the model has had, or will have with the recap: the lines of any page, of every page, and of the latest.
+	any, every, latest map[string]bool
+	latestURL          string
 }
 
 // replay takes a turn from the routine, if it has one that holds. It reports whether it did.
@@ -58,23 +60,33 @@ func (r *run) replay(ctx context.Context) bool {
 	return true
 }
 
-var fieldOrButton = regexp.MustCompile(`^(button|textbox|searchbox) "`)
+var (
+	fieldOrButton = regexp.MustCompile(`^(button|textbox|searchbox) "`)
+	link          = regexp.MustCompile(`^link "`)
+)
 
-// addPage keeps what is new on a page that a replayed turn is about to leave, since the answer may need it.
+// addPage keeps what a page says as a replayed turn is about to leave it, since the answer may need that.
+// Words that one other page had too, such as "In stock", are still news of this one.
 func (c *recap) addPage(view *sandbox.View) {
 	const longest = 6000
 	if view == nil {
 		return
 	}
-	if c.told == nil {
-		c.told = map[string]bool{}
-	}
+	lines := map[string]bool{}
 	var news []string
 	for _, line := range view.Lines {
-		if words := reference.ReplaceAllString(line.String(), ""); !c.told[words] && !fieldOrButton.MatchString(words) {
-			c.told[words], news = true, append(news, words)
+		words := reference.ReplaceAllString(line.String(), "")
+		told := c.every[words] || c.latest[words] && view.URL == c.latestURL || c.any[words] && link.MatchString(words)
+		if lines[words] = true; !told && !fieldOrButton.MatchString(words) {
+			news = append(news, words)
 		}
 	}
+	if c.any == nil {
+		c.any, c.every = map[string]bool{}, maps.Clone(lines)
+	}
+	maps.Copy(c.any, lines)
+	maps.DeleteFunc(c.every, func(words string, _ bool) bool { return !lines[words] })
+	c.latest, c.latestURL = lines, view.URL
 	// The model has seen the page at which replay begins.
 	if len(news) > 0 && len(c.parts) > 0 {
 		c.parts = append(c.parts, tools.Result{Content: text.Clip(strings.Join(news, "\n"), longest)}.String())
@@ -90,12 +102,10 @@ func (r *run) handOver(ctx context.Context) {
 	r.history.results, r.recap.parts = r.recap.parts, nil
 
 	message := model.Message{Role: model.User, Text: handOverNotice}
-	if r.view != nil && r.view.Whole {
-		message.Text += "\n" + tools.RenderView(*r.view)
-	} else {
-		if r.view != nil {
-			message.Text += "\n" + tools.RenderView(*r.view) // what came and went is in no later view
-		}
+	if r.view != nil {
+		message.Text += "\n" + tools.RenderView(*r.view) // even as changes: what came and went is in no later view
+	}
+	if r.view == nil || !r.view.Whole {
 		ctx, done := r.glance(ctx)
 		defer done()
 		r.look(ctx, &message, true)

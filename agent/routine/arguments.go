@@ -37,7 +37,7 @@ func (c comparison) arguments(call Call, find func(Target) (string, bool)) (map[
 		case name == "url":
 			arguments[name], ok = c.address(written)
 		case call.Reads && isText:
-			arguments[name] = c.today(written)
+			arguments[name] = Fill(blank(written, c.was), c.is)
 		case call.Tool == "browser-interact" && !slices.Contains(typing, call.action()):
 			ok = !isText || written == "" || keys.MatchString(written)
 		case isText:
@@ -56,25 +56,20 @@ func (c comparison) arguments(call Call, find func(Target) (string, bool)) (map[
 	return arguments, true
 }
 
-// today returns a text from the learnt run with today's inputs in it.
-func (c comparison) today(s string) string { return Fill(blank(s, c.was), c.is) }
-
 // text returns what to type today in place of what was typed. That is known only if it was the task's own words,
 // inputs and secrets: anything else the model read from a page or worked out.
 func (c comparison) text(typed string) (string, bool) {
-	template := substitute(typed, c.then.Inputs, func(a, b string) bool { return a == b })
-	task := placeholder.ReplaceAllString(c.then.Template, "{{$1$2}}")
+	template := blankTyped(typed, c.then.Inputs)
 	onlyPlaceholders := len(words(placeholder.ReplaceAllString(template, ""))) == 0
-	inTask := substitute(task, map[string]string{"": template}, func(a, b string) bool { return a == b }) != task
+	inTask := mentions([]string{c.then.wording()}, template)
 	return Fill(template, c.now.Inputs), (onlyPlaceholders || inTask) && !c.ambiguous(template)
 }
 
 // ambiguous reports whether a changed input in a template could as well have been another input, or the task's own words.
 func (c comparison) ambiguous(template string) bool {
-	own := placeholder.ReplaceAllString(c.then.Template, " ")
 	for _, name := range Placeholders(template) {
 		was, isInput := c.then.Inputs[name]
-		if _, changed := c.was[name]; changed && blank(own, map[string]string{name: was}) != own {
+		if _, changed := c.was[name]; changed && mentions([]string{anyOrigin.ReplaceAllString(c.then.own(), " ")}, was) {
 			return true
 		}
 		for other, value := range c.then.Inputs {
@@ -86,15 +81,35 @@ func (c comparison) ambiguous(template string) bool {
 	return false
 }
 
+var anyOrigin = regexp.MustCompile(`https?://[^/?#\s]+`)
+
+// splitOrigin parts an address after its host, if the task itself gives that: a short input may be in it by chance.
+func (c comparison) splitOrigin(address string) (origin, rest string) {
+	if origin = anyOrigin.FindString(address); strings.Contains(c.then.Template, origin) {
+		return origin, strings.TrimPrefix(address, origin)
+	}
+	return "", address
+}
+
+func unescape(address string) string {
+	if plain, err := url.QueryUnescape(address); err == nil {
+		return plain
+	}
+	return address
+}
+
 // address is text for a URL, in which an input may have been escaped.
 func (c comparison) address(typed string) (string, bool) {
 	escape := func(value string) string { return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") }
-	task := placeholder.ReplaceAllString(c.then.Template, "{{$1$2}}")
-	unescaped, _ := url.QueryUnescape(typed)
-	for _, spelling := range []string{typed, unescaped} {
-		template := substitute(spelling, c.then.Inputs, func(a, b string) bool { return a == b })
-		switch {
-		case template == "" || !strings.Contains(task, strings.TrimSuffix(template, "/")) || c.ambiguous(template):
+	if strings.TrimSuffix(typed, "/") == strings.TrimSuffix(c.then.Start, "/") {
+		return c.now.Start, true
+	}
+	origin, rest := c.splitOrigin(typed)
+	for _, spelling := range []string{rest, unescape(rest)} {
+		filled := blankTyped(spelling, c.then.Inputs)
+		switch template := origin + filled; {
+		case template == "" || !strings.Contains(c.then.wording(), strings.TrimSuffix(template, "/")):
+		case c.ambiguous(filled):
 		case len(Placeholders(template)) == 0:
 			return typed, true
 		case strings.HasPrefix(template, "{{"): // the input is the address, or its beginning
@@ -106,29 +121,56 @@ func (c comparison) address(typed string) (string, bool) {
 	return "", false
 }
 
-// inputsAreUsed reports whether each changed input was used as it stood. One that was not, such as "yes" for a
+// use is how a routine used an input that has changed.
+type use struct {
+	// turn is the first that used it: -1 for the start URL.
+	turn int
+	// weighed says that a condition in the task may turn on it: it is an amount, or it names a control.
+	weighed bool
+}
+
+var (
+	amount = regexp.MustCompile(`^\PL*\d\PL*\pL{0,3}$`)
+	// label matches the names of inputs whose digits are not an amount.
+	label = regexp.MustCompile(`(?i)zip|post|phone|tel|mobile|code|pin`)
+)
+
+// usesIn returns the changed inputs that a routine used as they stood. One that it did not, such as "yes" for a
 // box to tick, was read by the model, and any step may rest on it.
-func (c comparison) inputsAreUsed(r *Routine) bool {
-	var used []string
-	for _, turn := range r.Turns {
+func (c comparison) usesIn(r *Routine) map[string]use {
+	uses := map[string]use{}
+	note := func(at int, written string, names bool) {
+		for _, input := range Placeholders(blank(written, c.was)) {
+			if _, changed := c.was[input]; !changed {
+				continue
+			}
+			first, known := uses[input]
+			if !known {
+				first = use{at, amount.MatchString(c.was[input]) && !label.MatchString(input)}
+			}
+			uses[input] = use{first.turn, first.weighed || names}
+		}
+	}
+	for input, was := range c.was {
+		if c.then.Start != c.now.Start && mentions([]string{unescape(c.then.Start)}, was) && mentions([]string{unescape(c.now.Start)}, c.is[input]) {
+			note(-1, was, false)
+		}
+	}
+	for at, turn := range r.Turns {
 		for _, call := range turn.Calls {
 			for name, value := range call.Arguments {
 				written, _ := value.(string)
-				if target, ok := call.Targets[name]; ok {
-					written = target.Name + " " + target.Near
-				} else if unescaped, err := url.QueryUnescape(written); err == nil && name == "url" {
-					written = unescaped
-				}
-				if name != "action" {
-					used = append(used, Placeholders(blank(written, c.was))...)
+				switch target, aimed := call.Targets[name]; {
+				case aimed:
+					note(at, target.Name+" "+target.Near, true)
+				case name == "url":
+					_, rest := c.splitOrigin(written)
+					note(at, unescape(rest), false)
+				case name != "action" && name != "target":
+					note(at, written, false)
 				}
 			}
 		}
 	}
-	for name := range c.was {
-		if !slices.Contains(used, name) {
-			return false
-		}
-	}
-	return true
+	return uses
 }

@@ -2,7 +2,6 @@ package routine
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,104 +11,68 @@ import (
 // comparison holds today's job against the one that a routine was learnt from.
 type comparison struct {
 	then, now Job
-	// was and is hold the inputs whose values differ.
-	was, is map[string]string
-	plain   bool
+	// was and is hold the inputs whose values differ, and either holds both values of each.
+	was, is, either map[string]string
+	plain           bool
+	// otherDay says that the date has changed, and may bear on the task.
+	otherDay bool
 }
 
 func compare(then, now Job) comparison {
-	c := comparison{then: then, now: now, was: map[string]string{}, is: map[string]string{}, plain: then.plain() && now.plain()}
+	c := comparison{
+		then: then, now: now, was: map[string]string{}, is: map[string]string{}, either: map[string]string{},
+		plain:    then.plain() && now.plain(),
+		otherDay: now.dated() && then.Day.Format(time.DateOnly) != now.Day.Format(time.DateOnly),
+	}
 	for name, value := range now.Inputs {
-		if then.Inputs[name] != value {
-			c.was[name], c.is[name] = then.Inputs[name], value
+		if was := then.Inputs[name]; was != value {
+			c.was[name], c.is[name] = was, value
+			c.either["was."+name], c.either["is."+name] = was, value
 		}
 	}
 	return c
 }
 
-// otherDay reports whether the date may bear on the task, and has changed.
-func (c comparison) otherDay() bool {
-	return !c.plain && c.then.Day.Format(time.DateOnly) != c.now.Day.Format(time.DateOnly)
-}
-
-var (
-	clock = regexp.MustCompile(`(?i)(\b|T)\d{1,2}:\d\d(:\d\d(\.\d+)?)?(Z| ?[ap]m)?\b`)
-	// token matches what may be an identifier: see isIdentifier.
-	token = regexp.MustCompile(`(?i)\b((?:session|request|trace|token|nonce|visitor)(?: id)?\W{1,3})?([0-9a-z][0-9a-z_-]{3,})`)
-	// number leaves out zero, since having none of something is not a matter of amount.
-	number = regexp.MustCompile(`[\d.,]*[1-9][\d.,]*`)
-
-	dateLayouts = []string{
-		"Monday, 2 January 2006", "Monday, January 2, 2006", "Monday 2 January 2006", "Mon, 02 Jan 2006", "Mon Jan 02 2006", "2 January 2006",
-		"January 2, 2006", "2 Jan 2006", "Jan 2, 2006", time.DateOnly, "2006/01/02", "02.01.2006", "02/01/2006", "01/02/2006", "1/2/2006",
-	}
-)
-
-// quiet returns a function that takes the noise out of a line: the day's date, times of day and identifiers.
-func quiet(day time.Time) func(string) string {
-	var dates []string
-	for _, layout := range dateLayouts {
-		dates = append(dates, day.Format(layout), "‹today›")
-	}
-	today := strings.NewReplacer(dates...)
-	return func(line string) string {
-		if !strings.ContainsAny(line, "0123456789") {
-			return line
-		}
-		line = clock.ReplaceAllString(today.Replace(line), "‹time›")
-		return token.ReplaceAllStringFunc(line, func(match string) string {
-			if parts := token.FindStringSubmatch(match); isIdentifier(parts[2], parts[1] != "") {
-				return parts[1] + "‹id›"
-			}
-			return match
-		})
-	}
-}
-
-var dateLike = regexp.MustCompile(`^\d{1,4}-\d{1,2}-\d{1,4}`)
-
-// isIdentifier reports whether a word is too long to be an amount or a name. One labelled as a session's may be short.
-func isIdentifier(word string, labelled bool) bool {
-	const shortest, shortestNumber = 8, 10
-	hasDigit, allDigits := strings.ContainsAny(word, "0123456789"), strings.Trim(word, "0123456789") == ""
-	return hasDigit && !dateLike.MatchString(word) && (labelled || len(word) >= shortestNumber || len(word) >= shortest && !allDigits)
-}
-
 // difference is what two sets of lines do not share.
 type difference struct {
 	gone, added []string
-	// reordered says that lines which both have stand in another order. Fields and lone buttons may move freely.
-	reordered bool
+	// moved says that lines which both have stand in another order, and reordered that they are more than
+	// fields and lone buttons, whose order means nothing.
+	moved, reordered bool
 }
 
 func (d difference) none() bool { return len(d.gone)+len(d.added) == 0 }
 
-var movable = regexp.MustCompile(`^(textbox|searchbox|combobox|spinbutton|slider|checkbox|switch|button) "`)
+var (
+	movable = regexp.MustCompile(`^(textbox|searchbox|combobox|spinbutton|slider|checkbox|switch|button) "`)
+	// chosen matches the controls that seem to change places when another input picks another of them.
+	chosen = regexp.MustCompile(`^(radio|option|tab) "`)
+)
 
-// differ pairs each line with one that is the same but for noise, and then but for the inputs. With amounts,
-// what is left is paired but for its numbers: other inputs bring other prices.
-func (c comparison) differ(then, now []string, amounts bool) difference {
-	type lens struct{ then, now func(string) string }
-	quietThen, quietNow := quiet(c.then.Day), quiet(c.now.Day)
-	blanked := lens{
-		func(line string) string { return quietThen(blank(line, c.was)) },
-		func(line string) string { return quietNow(blank(line, c.is)) },
+// A lens shows a line without what may differ.
+type lens func(*muffler, string) string
+
+// lenses leave out ever more: nothing, noise, the inputs and, if asked, amounts: other inputs bring other prices.
+func (c comparison) lenses(amounts bool) []lens {
+	blanked := func(m *muffler, line string) string {
+		return m.quiet(placeholder.ReplaceAllString(blank(line, c.either), "#"))
 	}
-	lenses := []lens{{quietThen, quietNow}, blanked}
+	lenses := []lens{func(_ *muffler, line string) string { return line }, (*muffler).quiet, blanked}
 	if amounts {
-		lenses = append(lenses, lens{
-			func(line string) string { return number.ReplaceAllString(blanked.then(line), "#") },
-			func(line string) string { return number.ReplaceAllString(blanked.now(line), "#") },
-		})
+		lenses = append(lenses, func(m *muffler, line string) string { return withoutAmounts(blanked(m, line)) })
 	}
+	return lenses
+}
 
-	partner := slices.Repeat([]int{-1}, len(then))
-	taken := make([]bool, len(now))
-	for _, through := range lenses {
+// differ pairs each line with one that is the same, through the first lens that finds one.
+func (c comparison) differ(then, now []string, amounts bool) (d difference) {
+	partner, taken := slices.Repeat([]int{-1}, len(then)), make([]bool, len(now))
+	thatDay, today := newMuffler(c.then.Day), newMuffler(c.now.Day)
+	for _, through := range c.lenses(amounts) {
 		free := map[string][]int{}
 		for j, line := range now {
 			if !taken[j] {
-				key := through.now(line)
+				key := through(today, line)
 				free[key] = append(free[key], j)
 			}
 		}
@@ -117,21 +80,23 @@ func (c comparison) differ(then, now []string, amounts bool) difference {
 			if partner[i] >= 0 {
 				continue
 			}
-			if key := through.then(line); len(free[key]) > 0 {
+			if key := through(thatDay, line); len(free[key]) > 0 {
 				partner[i], free[key] = free[key][0], free[key][1:]
 				taken[partner[i]] = true
 			}
 		}
 	}
 
-	var d difference
-	last := -1
+	last, lastFixed := -1, -1
 	for i, j := range partner {
-		switch {
-		case j < 0:
+		if j < 0 {
 			d.gone = append(d.gone, then[i])
-		case !movable.MatchString(then[i]) || nearDetail.MatchString(then[i]):
-			d.reordered, last = d.reordered || j < last, j
+			continue
+		}
+		d.moved, last = d.moved || j < last, j
+		free := movable.MatchString(then[i]) && !nearDetail.MatchString(then[i]) || chosen.MatchString(then[i]) && blank(then[i], c.either) != then[i]
+		if !free {
+			d.reordered, lastFixed = d.reordered || j < lastFixed, j
 		}
 	}
 	for j, line := range now {
@@ -142,32 +107,88 @@ func (c comparison) differ(then, now []string, amounts bool) difference {
 	return d
 }
 
-// amountsMayDiffer reports whether numbers on a page may follow from other inputs without bearing on the choice:
-// the task asks for no judgement, and the page shows an input that has changed.
-func (c comparison) amountsMayDiffer(now Sight) bool {
-	return c.plain && slices.ContainsFunc(slices.Collect(maps.Values(c.is)), func(value string) bool {
-		return !isShort(value) && now.mentions(value) > 0
-	})
-}
-
 // isShort reports whether a value is one that a page may hold by chance.
-func isShort(value string) bool {
-	return len(value) < 3 || len(value) < 5 && strings.Trim(value, "0123456789.,") == ""
+func isShort(value string) bool { return len(value) < 3 }
+
+// stale reports whether lines that showed an input's old value lack its new one.
+func (c comparison) stale(input string, then, now []string) bool {
+	return !isShort(c.was[input]) && mentions(then, c.was[input]) && !mentions(now, c.is[input])
 }
 
-// samePage returns how a page is not what it was, and otherwise whether its lines have moved.
-func (c comparison) samePage(then, now Sight) (reordered bool, doubt error) {
-	if blank(then.Host, c.was) != blank(now.Host, c.is) {
-		return false, fmt.Errorf("the page was on %q, and is on %q", then.Host, now.Host)
+func mentions(lines []string, value string) bool {
+	return slices.ContainsFunc(lines, func(line string) bool { return blank(line, map[string]string{"": value}) != line })
+}
+
+// samePage returns how a known turn's page is not what it was, and otherwise how its lines have moved.
+func (p *Pilot) samePage(at int, now Sight) (d difference, doubt error) {
+	then := p.known.Turns[at].Seen
+	if blank(then.Host, p.was) != blank(now.Host, p.is) && then.Host != now.Host {
+		return d, fmt.Errorf("the page was on %q, and is on %q", then.Host, now.Host)
 	}
-	d := c.differ(then.Lines, now.Lines, c.amountsMayDiffer(now))
-	if !d.none() {
-		return false, fmt.Errorf("the page has changed. Gone: %.300q. New: %.300q", strings.Join(d.gone, "; "), strings.Join(d.added, "; "))
+	if d = p.differ(then.Lines, now.Lines, p.amountsMayDiffer(at)); !d.none() {
+		return d, fmt.Errorf("the page has changed. Gone: %.300q. New: %.300q", strings.Join(d.gone, "; "), strings.Join(d.added, "; "))
 	}
-	for name, was := range c.was {
-		if !isShort(was) && then.mentions(was) > 0 && now.mentions(c.is[name]) == 0 {
-			return false, fmt.Errorf("the page shows the old value of the input %s, and not the new", name)
+	for input, use := range p.uses {
+		if use.turn >= at {
+			continue
+		}
+		// What a page said before the input was used, it said by chance.
+		before := seenLines(p.known.Turns[:use.turn+1])
+		echoes := slices.DeleteFunc(slices.Clone(then.Lines), func(line string) bool { _, seen := slices.BinarySearch(before, line); return seen })
+		if p.stale(input, echoes, now.Lines) {
+			return d, fmt.Errorf("the page shows the old value of the input %s, and not the new", input)
 		}
 	}
-	return d.reordered, nil
+	return d, nil
+}
+
+// amountsMayDiffer reports whether the numbers at a known turn may follow from other inputs without bearing on
+// the choice: the task asks for no judgement, and an input that has changed was used before.
+func (p *Pilot) amountsMayDiffer(at int) bool {
+	for _, use := range p.uses {
+		if use.turn < at {
+			return p.plain
+		}
+	}
+	return false
+}
+
+// sameContext reports whether an element stands among the same words as before, in any order.
+func (c comparison) sameContext(then, now string, amounts bool) bool {
+	for input := range c.was {
+		if c.stale(input, []string{then}, []string{now}) {
+			return false
+		}
+	}
+	sorted := func(s string) []string { return []string{strings.Join(slices.Sorted(strings.FieldsSeq(s)), " ")} }
+	return c.differ([]string{then}, []string{now}, amounts).none() || c.differ(sorted(then), sorted(now), amounts).none()
+}
+
+// seenLines returns each line that was seen in some turns, once and sorted.
+func seenLines(turns []Turn) (lines []string) {
+	for _, turn := range turns {
+		lines = append(lines, turn.Seen.Lines...)
+	}
+	slices.Sort(lines)
+	return slices.Compact(lines)
+}
+
+// earlier returns how the pages before a known turn differ from today's: a choice can rest on what was read long ago.
+// Each line may stand for any number of the other day's, since pages may have been seen more or less often.
+func (p *Pilot) earlier(at int) (d difference) {
+	unmatched := func(lines, others []string, day, otherDay time.Time) []string {
+		own, other := newMuffler(day), newMuffler(otherDay)
+		for _, through := range p.lenses(p.amountsMayDiffer(at)) {
+			known := map[string]bool{}
+			for _, line := range others {
+				known[through(other, line)] = true
+			}
+			if lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return known[through(own, line)] }); len(lines) == 0 {
+				break
+			}
+		}
+		return lines
+	}
+	then, now := seenLines(p.known.Turns[:at+1]), seenLines(p.turns)
+	return difference{gone: unmatched(then, now, p.then.Day, p.now.Day), added: unmatched(now, then, p.now.Day, p.then.Day)}
 }

@@ -7,29 +7,33 @@ import (
 )
 
 // find returns the reference of the one control in a sight that a target describes today.
-func (c comparison) find(target Target, then, now Sight) (ref string, ok bool) {
-	name, near := blank(target.Name, c.was), blank(target.Near, c.was)
-	if slices.ContainsFunc(Placeholders(name+near), func(input string) bool { return isShort(c.was[input]) }) || c.ambiguous(name+near) {
+func (c comparison) find(target Target, now Sight) (ref string, ok bool) {
+	describe := func(t Target, inputs map[string]string) string {
+		if target.Twins == 1 {
+			t.Near = ""
+		}
+		return blank(t.Name+"\n"+t.Near, inputs)
+	}
+	wanted := describe(target, c.was)
+	inputs := slices.DeleteFunc(Placeholders(wanted), func(input string) bool { return c.was[input] == "" })
+	byChance := slices.ContainsFunc(inputs, func(input string) bool { return isShort(c.was[input]) && amount.MatchString(c.was[input]) })
+	if byChance && len(target.Rivals) > 0 || c.ambiguous(wanted) {
 		return "", false
 	}
-	matches := slices.DeleteFunc(slices.Clone(now.controls), func(found control) bool {
-		return found.Role != target.Role || found.Frame != target.Frame || blank(found.Name, c.is) != name ||
-			target.Twins > 1 && blank(found.Near, c.is) != near
-	})
-	if len(matches) != 1 {
-		return "", false
+	// Amounts and noise in a name may differ where they are not what tells it from its rivals.
+	forms := []func(string) string{strings.Clone}
+	if len(target.Rivals) == 0 || len(inputs) > 0 {
+		forms = append(forms, shape)
 	}
-	// A code or a time that is noise elsewhere is not where it points at the target.
-	pointed := name == target.Name && quiet(c.then.Day)(name) != name
-	return matches[0].ref, !pointed || then.mentions(name) == now.mentions(name)
-}
-
-// sameContext reports whether an element stands among the same words as before, in any order.
-func (c comparison) sameContext(call Call, context string, now Sight) bool {
-	sorted := func(s string) []string { return []string{strings.Join(slices.Sorted(strings.FieldsSeq(s)), " ")} }
-	amounts := c.amountsMayDiffer(now)
-	return c.differ([]string{call.Context}, []string{context}, amounts).none() ||
-		c.differ(sorted(call.Context), sorted(context), amounts).none()
+	for _, form := range forms {
+		matches := slices.DeleteFunc(slices.Clone(now.controls), func(found control) bool {
+			return found.Role != target.Role || found.Frame != target.Frame || form(describe(found.Target, c.is)) != form(wanted)
+		})
+		if len(matches) > 0 {
+			return matches[0].ref, len(matches) == 1
+		}
+	}
+	return "", false
 }
 
 // consent matches the boxes that a form wants ticked whatever else it holds.
@@ -42,15 +46,14 @@ func (c comparison) named(choice string, rivals []string) bool {
 			return slices.Equal(Placeholders(blank(rival, c.then.Inputs)), Placeholders(blank(choice, c.then.Inputs)))
 		})
 	}
-	task, others := words(placeholder.ReplaceAllString(c.then.Template, " ")), words(strings.Join(rivals, " "))
+	task, others := words(c.then.own()), words(strings.Join(rivals, " "))
 	return slices.ContainsFunc(words(choice), func(word string) bool {
-		const shortestWord = 4
-		return (len(word) >= shortestWord || len(words(choice)) == 1) && slices.Contains(task, word) && !slices.Contains(others, word)
+		return telling(word, words(choice)) && slices.Contains(task, word) && !slices.Contains(others, word)
 	})
 }
 
 // picks reports whether a call chose among alternatives on grounds that the task does not spell out.
-// A link is such a choice only where the order of things, or the day, is in question: most are just the way on.
+// A link is such a choice only where the order of things is in question: most are just the way on.
 func (c comparison) picks(call Call) (pick, link bool) {
 	if option, _ := call.Arguments["value"].(string); call.action() == "selectoption" {
 		_, given := c.text(option)
@@ -66,27 +69,52 @@ func (c comparison) picks(call Call) (pick, link bool) {
 	return len(target.Rivals) > 0 || slices.Contains(choices, target.Role), target.Role == "link"
 }
 
-// doubts reports whether the model might now choose otherwise, though the page is the same.
-// earlier is how the pages before this one differed: a choice can rest on what was read long ago.
-func (c comparison) doubts(call Call, reordered bool, earlier difference) bool {
+// grounds is what has changed around a known turn, though its page is the same.
+type grounds struct {
+	// shifted says that this page's lines stand in another order, or that noise which may be data differs.
+	// shiftedBefore says so of any page of the run.
+	shifted, shiftedBefore bool
+	earlier                difference
+	// weighed says that a condition in the task may turn on the day, or on an input that has been used.
+	weighed bool
+	commits bool
+}
+
+// doubts reports whether the model might now choose otherwise.
+func (c comparison) doubts(call Call, g grounds) bool {
 	pick, link := c.picks(call)
-	target := call.Targets["target"]
-	told := slices.DeleteFunc(slices.Concat(earlier.gone, earlier.added), func(line string) bool { return movable.MatchString(line) })
-	_, enters := call.Arguments["value"]
 	switch {
-	case reordered && (pick || link || !c.plain):
-		return true
-	case pick && (len(c.was) > 0 || c.otherDay() || !earlier.none()):
-		return true
-	case link && c.otherDay() && strings.ContainsAny(target.Name, "0123456789"):
-		return true
-	case len(told) == 0 || !call.Wrote || enters && call.action() != "press":
+	case call.Reads:
 		return false
+	case pick && (len(c.was) > 0 || c.otherDay || g.shiftedBefore || !g.earlier.none()):
+		return true
+	case g.shifted && (link || !c.plain):
+		return true
+	case !c.plain && (g.commits || call.sends()) && (g.weighed || g.shiftedBefore):
+		return true
 	default:
-		news := words(strings.Join(told, " "))
-		return !c.plain || slices.ContainsFunc(words(target.Name), func(word string) bool { return len(word) > 3 && slices.Contains(news, word) })
+		return call.Wrote && c.heeds(call, g)
 	}
 }
+
+// heeds reports whether a write may rest on something that an earlier page said, or no longer says.
+func (c comparison) heeds(call Call, g grounds) bool {
+	news := slices.DeleteFunc(slices.Concat(g.earlier.gone, g.earlier.added), movable.MatchString)
+	if len(news) == 0 {
+		return false
+	}
+	if typed, _ := call.Arguments["value"].(string); slices.Contains(typing, call.action()) && typed != "" {
+		given := len(Placeholders(blankTyped(typed, c.then.Inputs))) > 0
+		return !given && !c.plain || (!given || isShort(typed)) && mentions(g.earlier.gone, typed)
+	}
+	name := words(call.Targets["target"].Name)
+	return !c.plain ||
+		g.commits && slices.ContainsFunc(news, func(line string) bool { return !strings.HasPrefix(line, `link "`) }) ||
+		slices.ContainsFunc(name, func(word string) bool { return telling(word, name) && mentions(news, word) })
+}
+
+// telling reports whether a word of a name is more than a "the" or a "to".
+func telling(word string, name []string) bool { return len(word) > 3 || len(name) == 1 }
 
 // repeats reports whether a write would be one more of its kind than the routine had made by then.
 // learnt are the routine's writes before it, and done today's.

@@ -3,6 +3,7 @@ package routine
 import (
 	"cmp"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,10 +17,24 @@ type Job struct {
 	// Template is the task with its placeholders, after any restrictions.
 	Template string            `json:"template"`
 	Inputs   map[string]string `json:"inputs,omitzero"`
-	// Site is the host of the start URL, if there is one.
-	Site string    `json:"site,omitzero"`
-	Day  time.Time `json:"day"`
+	// Start is the start URL, if there is one.
+	Start string    `json:"start,omitzero"`
+	Day   time.Time `json:"day"`
 }
+
+// Site returns the host of the start URL, or "".
+func (j Job) Site() string { return hostOf(j.Start) }
+
+func hostOf(address string) string {
+	if parsed, err := url.Parse(address); err == nil {
+		return parsed.Host
+	}
+	return ""
+}
+
+// wording returns the template with each placeholder in one spelling, and own returns it with none.
+func (j Job) wording() string { return placeholder.ReplaceAllString(j.Template, "{{$1$2}}") }
+func (j Job) own() string     { return placeholder.ReplaceAllString(j.Template, " ") }
 
 var placeholder = regexp.MustCompile(`\{\{\s*([\pL_][\pL\pN_.-]*)\s*\}\}|\$\{\s*([\pL_][\pL\pN_.-]*)\s*\}`)
 
@@ -49,6 +64,11 @@ func fillWith(template string, inputs map[string]string, spell func(string) stri
 // whole words, in any letter case.
 func blank(s string, inputs map[string]string) string {
 	return substitute(s, inputs, strings.EqualFold)
+}
+
+// blankTyped is blank for what the model typed, where another letter case is another text.
+func blankTyped(s string, inputs map[string]string) string {
+	return substitute(s, inputs, func(a, b string) bool { return a == b })
 }
 
 func substitute(s string, inputs map[string]string, equal func(a, b string) bool) string {
@@ -89,17 +109,27 @@ func words(s string) []string {
 }
 
 var (
-	english = regexp.MustCompile(`(?i)\b(the|and|for|to|with|then|from|of|at)\b`)
-	// judging words make the way through a site depend on what its pages say, or on the day.
-	judging = regexp.MustCompile(`(?i)\b(if|unless|when|whenever|whether|whichever|only|provided|otherwise|else|except|until|long as|than|under|over|` +
-		`above|below|between|within|up to|at most|max\w*|min|minimum|budget|limit|afford\w*|cheap\w*|exceed\w*|\w+(?:[ghrlidwpt]|as)est|best|worst|most|least|` +
-		`first|last|top|next|recent|available|stock|sale|each|every|all|any|today|tonight|tomorrow|yesterday|week\w*|month\w*|\w+day)\b|[<>≤≥]|[$€£]\s?\d`)
+	english = regexp.MustCompile(`(?i)\b(the|and|for|to|with|then|from|of|at|my|it|using)\b`)
+	// judging words make the way through a site depend on what its pages say, and calendar words on the day.
+	judging = regexp.MustCompile(`(?i)\b(if|unless|when|whenever|whether|whichever|whatever|only|provided|otherwise|else|or|except|until|long as|` +
+		`according|depending|based|says|asks|right|correct|appropriate|suitable|matching|relevant|enough|` +
+		`than|under|over|above|below|before|after|between|within|up to|more|less|fewer|lower|higher|earlier|later|` +
+		`max|maximum|min|minimum|budget|limit|afford\w*|cheap\w*|exceed\w*|\w{3,}est|best|worst|most|least|` +
+		`first|last|top|next|recent|available|stock|sale|each|every|all|any)\b|[<>≤≥]|[$€£]\s?\d`)
+	calendar = regexp.MustCompile(`(?i)\b(tonight|tomorrow|\w*days?|week\w*|month\w*|due|overdue|expired|upcoming|current)\b`)
+	// idioms hold such words, and ask for no judgement.
+	idioms = regexp.MustCompile(`(?i)\b((first|last)( and last)?[ -]names?|request|interest|suggest|after (that|\w+ing)|when (done|finished)|(click|press) \W?next|best regards)\b`)
 )
 
-// plain reports whether the task is an errand that asks for no judgement. One that is not in English may ask for any.
-func (j Job) plain() bool {
-	// Inputs are left out of the template and judged by themselves, so that a name such as {{first}} means nothing.
-	task := placeholder.ReplaceAllString(j.Template, " ")
-	return english.MatchString(task) && !judging.MatchString(task) &&
-		!slices.ContainsFunc(slices.Collect(maps.Values(j.Inputs)), judging.MatchString)
+// says reports whether the task or an input may hold one of some English words. A task in another language may hold any.
+// Placeholders are left out, so that a name such as {{first}} means nothing.
+func (j Job) says(some *regexp.Regexp) bool {
+	texts := append(slices.Collect(maps.Values(j.Inputs)), j.own())
+	return !english.MatchString(j.own()) || some.MatchString(idioms.ReplaceAllString(strings.Join(texts, "\n"), " "))
 }
+
+// dated reports whether the date may bear on the task.
+func (j Job) dated() bool { return j.says(calendar) }
+
+// plain reports whether the task is an errand that asks for no judgement.
+func (j Job) plain() bool { return !j.says(judging) && !j.dated() }

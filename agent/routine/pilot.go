@@ -4,13 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"porthole/agent/model"
 	"porthole/agent/tools"
-	"porthole/internal/loose"
 	"porthole/sandbox"
 )
 
@@ -19,6 +17,9 @@ type Pilot struct {
 	comparison
 	known  *Routine // nil once nothing more will be replayed
 	gaveUp error    // why it is
+	uses   map[string]use
+	// shifted says that a page of this run was the same as a known one but for its order or its telling noise.
+	shifted bool
 	// next is the known turn to come. owed holds the calls of the one in progress that are yet to be made.
 	next int
 	owed []Call
@@ -35,7 +36,7 @@ func NewPilot(job Job, known *Routine) *Pilot {
 	p := &Pilot{comparison: compare(job, job), learned: -1}
 	if known != nil && known.Serves(job) {
 		p.known, p.comparison = known, compare(known.Job, job)
-		if !p.inputsAreUsed(known) {
+		if p.uses = p.usesIn(known); len(p.uses) < len(p.was) {
 			p.giveUp(errors.New("an input has changed that the model had interpreted, and not used as it stood"))
 		}
 	}
@@ -54,8 +55,10 @@ func (p *Pilot) Next(view *sandbox.View, context func(ref string) (string, error
 		return nil, p.gaveUp
 	}
 	// The model may have done the turns that it was asked about, but no more than its calls account for.
+	// It may need one write fewer, as by pressing Enter where a button was clicked.
+	mostWrites := p.detour.writes + min(p.detour.writes, 1)
 	for at := p.next; at < len(p.known.Turns); at++ {
-		if passed := p.known.Turns[p.next:at]; len(passed) > p.detour.calls || len(writes(passed)) > p.detour.writes+slack(p.detour.writes) {
+		if passed := p.known.Turns[p.next:at]; len(passed) > p.detour.calls || len(writes(passed)) > mostWrites {
 			break
 		}
 		if calls, doubt = p.offer(at, now, context); doubt == nil {
@@ -75,32 +78,36 @@ func (p *Pilot) giveUp(why error) {
 	}
 }
 
-// slack allows for a model that needs one write fewer, as by pressing Enter where a button was clicked.
-func slack(writes int) int { return min(writes, 1) }
-
 // offer returns a known turn's calls for today, or the first doubt.
 func (p *Pilot) offer(at int, now Sight, context func(string) (string, error)) (calls []model.Call, doubt error) {
 	turn := p.known.Turns[at]
-	reordered, doubt := p.samePage(turn.Seen, now)
+	page, doubt := p.samePage(at, now)
 	if doubt != nil {
 		return nil, doubt
 	}
-	earlier := p.differ(allLines(p.known.Turns[:at+1], p.then), allLines(p.turns, p.now), p.plain && len(p.is) > 0)
+	g := grounds{earlier: p.earlier(at), weighed: p.otherDay, commits: at == p.known.commit()}
+	g.shifted = page.reordered || !p.plain && noiseTells(p.then.own(), turn.Seen.Lines, now.Lines)
+	p.shifted = p.shifted || g.shifted || noiseTells("", turn.Seen.Lines, now.Lines)
+	g.shiftedBefore = p.shifted
+	for _, use := range p.uses {
+		g.weighed = g.weighed || use.weighed && use.turn <= at
+	}
 	learnt, done := writes(p.known.Turns[:at]), writes(p.turns)
 	for _, call := range turn.Calls {
-		arguments, ok := p.arguments(call, func(target Target) (string, bool) { return p.find(target, turn.Seen, now) })
+		arguments, ok := p.arguments(call, func(target Target) (string, bool) { return p.find(target, now) })
 		switch {
 		case !ok:
 			return nil, errors.New("the task does not give a call's value, or its target is not the only match")
-		case p.doubts(call, reordered, earlier):
+		case p.doubts(call, g):
 			return nil, errors.New("a choice may rest on something that has changed")
 		case p.repeats(call, learnt, done):
 			return nil, errors.New("a write may have been made already")
 		}
-		// An element's surroundings are known as they were just before its call, so only the first's can be compared now.
-		if _, aimed := call.Targets["target"]; aimed && len(calls) == 0 {
+		// Surroundings are known as they were just before the call, and a turn's earlier calls may change them.
+		// So those of later calls are compared only where they may be another element's.
+		if _, aimed := call.Targets["target"]; aimed && (len(calls) == 0 || page.moved || blank(call.Context, p.was) != call.Context) {
 			around, err := context(arguments["target"].(string))
-			if err != nil || !p.sameContext(call, around, now) {
+			if err != nil || !p.sameContext(call.Context, around, p.amountsMayDiffer(at+1)) {
 				return nil, fmt.Errorf("the target stood by %.200q, and now by %.200q", call.Context, around)
 			}
 		}
@@ -110,84 +117,27 @@ func (p *Pilot) offer(at int, now Sight, context func(string) (string, error)) (
 	return calls, nil
 }
 
-// allLines returns each line that was seen in some turns, once, without its noise.
-func allLines(turns []Turn, job Job) (lines []string) {
-	quieten := quiet(job.Day)
-	for _, turn := range turns {
-		for _, line := range turn.Seen.Lines {
-			lines = append(lines, quieten(line))
-		}
-	}
-	slices.Sort(lines)
-	return slices.Compact(lines)
-}
-
-var (
-	sentRequest = regexp.MustCompile(`\b(POST|PUT|PATCH|DELETE) (?:https?://[^/\s]+)?([^?\s]*?)(?:\?\S*)?: `)
-	mishap      = regexp.MustCompile(`did not succeed|no answer yet|Nothing on the page changed`)
-	isReference = regexp.MustCompile(`^@?e\d+$`)
-)
-
 // Did takes a call of the turn in progress that succeeded, whoever chose it.
 func (p *Pilot) Did(tool *tools.Tool, arguments []byte, result tools.Result) {
 	turn := &p.turns[len(p.turns)-1]
-	call := Call{
-		Tool: tool.Name, Arguments: map[string]any{}, Targets: map[string]Target{},
-		Reads: !tool.Is(tools.Writes) && (!tool.Is(tools.Acts) || tool.Name == "browser-wait"), Wrote: result.Wrote,
-		Mishaps: mishap.FindAllString(result.Text, -1),
-	}
-	for _, match := range sentRequest.FindAllStringSubmatch(result.Text, -1) {
-		call.Sent = append(call.Sent, match[1]+" "+match[2])
-	}
-	var given map[string]any
-	_ = json.Unmarshal(tools.Tidy(arguments), &given) // the gate has taken them
-	for name, value := range given {
-		name = canonical(tool, name)
-		call.Arguments[name] = value
-		written, _ := value.(string)
-		ref := written
-		switch {
-		case name == "target" && result.Element != nil:
-			ref, call.Context = result.Element.Ref, result.Element.Context
-			call.Opaque = call.Opaque || strings.Trim(written, "0123456789., ") == ""
-		case !isReference.MatchString(ref):
-			call.Opaque = call.Opaque || reference.MatchString(ref)
-			continue
-		}
-		target, seen := turn.Seen.describe("@" + strings.TrimPrefix(ref, "@"))
-		if seen {
-			call.Targets[name] = target
-		}
-		// A selector is the same words on any day, and only reads.
-		call.Opaque = call.Opaque || !seen && (!call.Reads || isReference.MatchString(written))
-	}
+	call := describeCall(tool, arguments, result, turn.Seen)
 	turn.Calls = append(turn.Calls, call)
+	p.read = append(p.read, alert.FindAllString(result.Text, -1)...)
 	if result.Content != "" {
 		p.read = append(p.read, strings.Split(result.Content, "\n")...)
 	}
 
 	if len(p.owed) == 0 {
 		p.detour.calls++
-		p.detour.writes += len(writes([]Turn{{Calls: []Call{call}}}))
+		if call.Wrote {
+			p.detour.writes++
+		}
 		return
 	}
 	if slices.ContainsFunc(call.Mishaps, func(mishap string) bool { return !slices.Contains(p.owed[0].Mishaps, mishap) }) {
 		p.giveUp(fmt.Errorf("%w: %.300s", errOffCourse, result.Text))
 	}
 	p.owed = p.owed[1:]
-}
-
-// canonical returns an argument's name as its tool's schema has it.
-func canonical(tool *tools.Tool, name string) string {
-	for known := range tool.Schema.Properties {
-		if loose.Fold(known) == loose.Fold(name) {
-			return known
-		}
-	}
-	if loose.Fold(name) == "ref" {
-		return "target"
-	}
-	return name
 }
 
 // OnCourse reports whether the replayed calls so far have gone as they did when they were learnt.

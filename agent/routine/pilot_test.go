@@ -102,6 +102,34 @@ func TestWhenAStepIsReplayed(t *testing.T) {
 		"a day picked yesterday":      {task: "Book for tomorrow", learnt: turn{days, "click @e2"}, daysLater: 1},
 		"a short input in a name":     {task: "Go to seat {{n}}", was: inputs{"n": "5"}, is: inputs{"n": "6"}, learnt: turn{days, "click @e2"}},
 
+		"the task's words in another case": {task: "Write hello to Kim", learnt: turn{field, "fill @e1 Hello"}, replay: "fill @e1 Hello"},
+		"a letter names the choice": {
+			task: "Order the size {{size}}", was: inputs{"size": "S"}, is: inputs{"size": "L"},
+			learnt: turn{`radio "S" @e1; radio "L" @e2`, "check @e1"}, replay: "check @e2",
+		},
+		"a number names the row": {
+			task: "Pay the invoice {{n}}", was: inputs{"n": "1042"}, is: inputs{"n": "1043"},
+			learnt: turn{`button "Pay" @e1 near="1042 20.00"; button "Pay" @e2 near="1043 35.00"`, "click @e1"}, replay: "click @e2",
+		},
+		"the only room is not today's": {task: "Book the room {{n}}", was: inputs{"n": "12"}, is: inputs{"n": "14"}, learnt: turn{`link "Room 12" @e1`, "click @e1"}},
+		"a condition on the row that an input names": {
+			task: "Buy the {{item}} if it is under 30", was: inputs{"item": "kettle"}, is: inputs{"item": "lamp"}, learnt: turn{rows, "click @e1"},
+		},
+		"a condition on the day":       {task: "Pay the bill if it is due today", learnt: turn{`Due 4 January 2027; button "Pay" @e1`, "click @e1"}, daysLater: 1},
+		"the same pick on another day": {task: "Buy the cheapest", learnt: turn{rows, "click @e1"}, daysLater: 1, replay: "click @e1"},
+		"a timetable has changed": {
+			task: "Book the earliest", learnt: turn{`Oslo 09:10; link "Oslo" @e1; Rome 11:40; link "Rome" @e2`, "click @e1"},
+			page: `Oslo 12:10; link "Oslo" @e1; Rome 11:40; link "Rome" @e2`,
+		},
+		"a time that the task weighs": {task: "Order it if it comes before 17:00", learnt: turn{`Comes 16:30; button "Order" @e1`, "click @e1"}, page: `Comes 18:30; button "Order" @e1`},
+		"rows that differ in their ids alone": {
+			task: "Close the first ticket", learnt: turn{`link "TCK-10001" @e1; link "TCK-10002" @e2`, "click @e1"}, page: `link "TCK-10002" @e1; link "TCK-10001" @e2`,
+		},
+		"a cart that is not empty": {task: "Go to the end", learnt: turn{`link "Cart (0)" @e2; button "Go" @e1`, "click @e1"}, page: `link "Cart (2)" @e2; button "Go" @e1`},
+		"counters and tokens beside a pick": {
+			task: "Buy the cheapest", learnt: turn{`Visitors: 41; Made in 0.02 s, 3 minutes ago; csrf=ab1/x+; 9:15 AM; ` + rows, "click @e1"},
+			page: `Visitors: 1,207; Made in 0.4 s, 1 hour ago; csrf=Zk77qq; 5:40 PM; ` + rows, replay: "click @e1",
+		},
 		"noise": {
 			task: "Go to the end", learnt: turn{`4 January 2027 09:15:02; Session 8f3a9c21d4; button "Go" @e1`, "click @e1"},
 			page: `5 January 2027 17:40:55; Session 77b0e1aa90; button "Go" @e7`, daysLater: 1, replay: "click @e7",
@@ -123,16 +151,92 @@ func TestWhenAStepIsReplayed(t *testing.T) {
 	}
 }
 
+// Each case is learnt whole. Today's run makes its own first call, and then meets the second page.
+func TestWhenALaterStepIsReplayed(t *testing.T) {
+	const field, order = `textbox "Field" @e1`, `button "Order" @e1`
+	for name, c := range map[string]struct {
+		task          string
+		was, is       inputs
+		learnt, today []turn // today's last call is the one to be replayed, if any
+	}{
+		"another quantity brings other amounts": {
+			"Order {{n}} for the first name Kim", inputs{"n": "1"}, inputs{"n": "3"},
+			[]turn{{field, "fill @e1 1"}, {`1 item; button "Pay 12.50" @e1`, "click @e1"}}, []turn{{field, "fill @e1 3"}, {`3 items; button "Pay 37.50" @e1`, "click @e1"}},
+		},
+		"a condition on an amount": {
+			"Send {{sum}}. Do it only if the balance covers it", inputs{"sum": "50"}, inputs{"sum": "900"},
+			[]turn{{field, "fill @e1 50"}, {"Balance 100; " + order, "click @e1"}}, []turn{{field, "fill @e1 900"}, {"Balance 100; " + order, ""}},
+		},
+		"another option is chosen": {
+			"Send it to {{land}}", inputs{"land": "Norway"}, inputs{"land": "Peru"},
+			[]turn{{`combobox "To" @e1`, "selectOption @e1 Norway"}, {`combobox "To" @e2 value="Norway" options=["Norway", "Peru"]; ` + order, "click @e1"}},
+			[]turn{{`combobox "To" @e1`, "selectOption @e1 Peru"}, {`combobox "To" @e2 value="Peru" options=["Norway", "Peru"]; ` + order, "click @e1"}},
+		},
+		"the footer holds the old input by chance": {
+			"Send it to {{city}}", inputs{"city": "Bergen"}, inputs{"city": "Lima"},
+			[]turn{{field + "; Made in Bergen", "fill @e1 Bergen"}, {order + "; Made in Bergen", "click @e1"}},
+			[]turn{{field + "; Made in Bergen", "fill @e1 Lima"}, {order + "; Made in Bergen", "click @e1"}},
+		},
+		"the page has kept the old input": {
+			"Send it to {{city}}", inputs{"city": "Bergen"}, inputs{"city": "Lima"},
+			[]turn{{field, "fill @e1 Bergen"}, {"To Bergen; " + order, "click @e1"}}, []turn{{field, "fill @e1 Lima"}, {"To Bergen; " + order, ""}},
+		},
+		"an alert has spoken": {
+			"Go to the end", nil, nil,
+			[]turn{{field, "click @e1"}, {order, "click @e1"}}, []turn{{field, `click @e1 => An alert said "Sold out" and was accepted.`}, {order, ""}},
+		},
+		"an earlier notice may bear on the last write": {
+			"Go to the end", nil, nil,
+			[]turn{{`link "On" @e1`, "click @e1"}, {order, "click @e1"}}, []turn{{`Buy nothing today; link "On" @e1`, "click @e1"}, {order, ""}},
+		},
+		"a renamed link does not": {
+			"Go to the end", nil, nil,
+			[]turn{{`link "On" @e1`, "click @e1"}, {order, "click @e1"}}, []turn{{`link "Onward" @e1`, "click @e1"}, {order, "click @e1"}},
+		},
+		"a value from a page is in the task by chance": {
+			"Copy the quantity to the form for dock 2", nil, nil,
+			[]turn{{`Quantity 2; link "On" @e1`, "click @e1"}, {field, "fill @e1 2"}}, []turn{{`Quantity 5; link "On" @e1`, "click @e1"}, {field, ""}},
+		},
+	} {
+		known := learn(t, routine.Job{Template: c.task, Inputs: c.was, Day: monday}, c.learnt...)
+		pilot := routine.NewPilot(routine.Job{Template: c.task, Inputs: c.is, Day: monday}, known)
+		offered(pilot, c.today[0].page)
+		call, result, _ := strings.Cut(c.today[0].call, " => ")
+		do(t, pilot, call, result)
+		assert.Equal(t, c.today[1].call, offered(pilot, c.today[1].page), name)
+	}
+}
+
+func TestAnInputMayBeHeldInAnAddress(t *testing.T) {
+	const task = "Open http://127.0.0.1:8/item/{{n}} and order it"
+	job := func(n string) routine.Job {
+		return routine.Job{Template: task, Inputs: inputs{"n": n}, Start: "http://127.0.0.1:8/item/" + n}
+	}
+	known := learn(t, job("1"), turn{`Item 1, 20.00; button "Order" @e1`, "click @e1"})
+	assert.Equal(t, "click @e1", offered(routine.NewPilot(job("2"), known), `Item 2, 35.00; button "Order" @e1`))
+
+	was, is := job("1"), job("a/b")
+	was.Start, is.Start = "", ""
+	first := routine.NewPilot(was, nil)
+	_, _ = first.Next(nil, noContext)
+	navigate, err := tools.Selection(tools.All()).Find("browser-navigate")
+	require.NoError(t, err)
+	first.Did(navigate, []byte(`{"url": "http://127.0.0.1:8/item/1"}`), tools.Result{})
+	calls, doubt := routine.NewPilot(is, first.Learnt()).Next(nil, noContext)
+	require.NoError(t, doubt)
+	assert.JSONEq(t, `{"url": "http://127.0.0.1:8/item/a%2Fb"}`, calls[0].Arguments)
+}
+
 func TestAChangedTaskOrSiteLearnsAnew(t *testing.T) {
-	job := routine.Job{Template: "Go to the end", Site: "shop.example"}
+	job := routine.Job{Template: "Go to the end", Start: "https://shop.example/a"}
 	known := learn(t, job, turn{`button "Go" @e1`, "click @e1"})
-	for _, other := range []routine.Job{{Template: "Go to the start", Site: job.Site}, {Template: job.Template, Site: "other.example"}} {
+	for _, other := range []routine.Job{{Template: "Go to the start", Start: job.Start}, {Template: job.Template, Start: "https://other.example/a"}} {
 		assert.Empty(t, offered(routine.NewPilot(other, known), `button "Go" @e1`))
 	}
 }
 
 func TestReplayPicksUpAgainButNotAChoiceThatRestsOnWhatChanged(t *testing.T) {
-	job := routine.Job{Template: "Order what the note asks for"}
+	job := routine.Job{Template: "Order the size in the note"}
 	const sizes = `radio "S" @e1; radio "L" @e2`
 	known := learn(t, job, turn{`Size L, please; link "On" @e1`, "click @e1"}, turn{`link "Further" @e1`, "click @e1"}, turn{sizes, "check @e2"})
 	pilot := routine.NewPilot(job, known)

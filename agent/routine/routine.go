@@ -59,7 +59,7 @@ func (r *Routine) Check() error {
 
 // Serves reports whether the routine was learnt for a job's task and site.
 func (r *Routine) Serves(job Job) bool {
-	return r.Job.Template == job.Template && r.Job.Site == job.Site
+	return r.Job.Template == job.Template && r.Job.Site() == job.Site()
 }
 
 // Step is a Call as people read it, with placeholders for its inputs.
@@ -94,6 +94,20 @@ func (r *Routine) Steps() []Step {
 	}
 	return steps
 }
+
+// commit returns the turn that makes the job final: the last that sent a writing request, or else the last that wrote.
+func (r *Routine) commit() int {
+	for _, final := range []func(Call) bool{Call.sends, func(call Call) bool { return call.Wrote }} {
+		for at, turn := range slices.Backward(r.Turns) {
+			if slices.ContainsFunc(turn.Calls, final) {
+				return at
+			}
+		}
+	}
+	return -1
+}
+
+func (c Call) sends() bool { return len(c.Sent) > 0 }
 
 func writes(turns []Turn) (all []Call) {
 	for _, turn := range turns {

@@ -2,7 +2,6 @@ package routine
 
 import (
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,8 +41,9 @@ func (t Target) String() string {
 // control is a line with a reference.
 type control struct {
 	Target
-	ref  string
-	line int
+	ref   string
+	line  int
+	shape string
 }
 
 const quoted = `"((?:[^"\\]|\\.)*)"`
@@ -59,9 +59,7 @@ func see(view *sandbox.View, read []string) Sight {
 	var sight Sight
 	var lines []string
 	if view != nil {
-		if address, err := url.Parse(view.URL); err == nil {
-			sight.Host = address.Host
-		}
+		sight.Host = hostOf(view.URL)
 		for _, line := range view.Lines {
 			lines = append(lines, line.String())
 		}
@@ -80,7 +78,7 @@ func see(view *sandbox.View, read []string) Sight {
 		case line == "[end of frame]" && len(frames) > 0:
 			frames = frames[:len(frames)-1]
 		case match != nil && !slices.ContainsFunc(sight.controls, func(c control) bool { return c.ref == match[3] }):
-			found := control{Target{Role: match[1], Name: match[2], Frame: strings.Join(frames, " ")}, match[3], i}
+			found := control{Target{Role: match[1], Name: match[2], Frame: strings.Join(frames, " ")}, match[3], i, shape(match[2])}
 			if near := nearDetail.FindStringSubmatch(line); near != nil {
 				found.Near = near[1]
 			}
@@ -95,7 +93,8 @@ var (
 	// choices are the roles whose elements stand for one of several answers.
 	choices = []string{"radio", "checkbox", "switch", "option", "menuitem", "menuitemradio", "menuitemcheckbox", "gridcell", "treeitem"}
 	// aside matches the buttons that stand beside a form's own without being another way to fill it in.
-	aside = regexp.MustCompile(`(?i)\b(cancel|back|reset|clear|close|preview|previous|help|search|menu|log ?out|sign ?out)\b`)
+	aside = regexp.MustCompile(`(?i)\b(cancel|back|reset|clear|close|preview|previous|help|search|menu|log ?out|sign ?out|` +
+		`wish ?list|favou?rites?|later|draft|share|print|compare|continue shopping|update (cart|basket)|forgot|register|sign ?up)\b`)
 )
 
 // describe returns the target that a reference stands for, if the sight has it.
@@ -110,25 +109,14 @@ func (s Sight) describe(ref string) (Target, bool) {
 		if other.Role != chosen.Role || other.Frame != chosen.Frame {
 			continue
 		}
-		twin := other.Name == chosen.Name
-		if twin {
+		if other.Name == chosen.Name {
 			target.Twins++
 		}
 		beside := chosen.Role == "button" && other.line-chosen.line == j-i && !aside.MatchString(other.Name) &&
 			!slices.ContainsFunc(s.controls[min(i, j):max(i, j)], func(c control) bool { return c.Role != "button" })
-		if j != i && (twin || beside || slices.Contains(choices, chosen.Role)) {
+		if j != i && (other.shape == chosen.shape || beside || slices.Contains(choices, chosen.Role)) {
 			target.Rivals = append(target.Rivals, other.Name+" "+other.Near)
 		}
 	}
 	return target, true
-}
-
-// mentions counts the lines that hold a text.
-func (s Sight) mentions(text string) (count int) {
-	for _, line := range s.Lines {
-		if blank(line, map[string]string{"": text}) != line {
-			count++
-		}
-	}
-	return count
 }

@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"errors"
-	"net/url"
 	"strings"
 	"time"
 
@@ -65,12 +64,12 @@ func (e *execution) pilot() *routine.Pilot {
 	if req.Routine == "" {
 		return nil
 	}
-	job := routine.Job{Template: vault.Redact(strings.TrimSpace(req.Restrictions + "\n" + req.Task)), Inputs: map[string]string{}, Day: time.Now()}
+	job := routine.Job{
+		Template: vault.Redact(strings.TrimSpace(req.Restrictions + "\n" + req.Task)), Inputs: map[string]string{},
+		Start: vault.Redact(req.StartURL), Day: time.Now(),
+	}
 	for name, value := range req.Inputs {
 		job.Inputs[name] = vault.Redact(value)
-	}
-	if start, err := url.Parse(req.StartURL); err == nil {
-		job.Site = start.Host
 	}
 	kept, _, err := e.s.getRoutine(e.ctx, e.ref.Tenant, req.Routine)
 	if errors.Is(err, errDamaged) {
@@ -137,7 +136,7 @@ func (s *Service) Routine(ctx context.Context, tenant, name string) (Routine, er
 	}
 	job := kept.Routine.Job
 	return Routine{
-		Name: name, Task: job.Template, Site: job.Site, Savings: kept.Savings, Updated: job.Day.UTC(), Damaged: err != nil, Steps: kept.Routine.Steps(),
+		Name: name, Task: job.Template, Site: job.Site(), Savings: kept.Savings, Updated: job.Day.UTC(), Damaged: err != nil, Steps: kept.Routine.Steps(),
 	}, nil
 }
 
