@@ -97,6 +97,9 @@ func (w *watch) wait(ctx context.Context, b *Browser) error {
 			if frame.parent == nil {
 				frame.tab.title = look.Title
 			}
+			if look.Invalid != "" {
+				b.note("The form was not sent: %s is not filled in as it must be.", b.show(look.Invalid))
+			}
 			if look.Download {
 				frame.tab.expectDownload()
 			}
@@ -115,6 +118,7 @@ func (w *watch) wait(ctx context.Context, b *Browser) error {
 type look struct {
 	Changed  bool   `json:"changed"`
 	Download bool   `json:"download"`
+	Invalid  string `json:"invalid"`
 	Title    string `json:"title"`
 }
 

@@ -116,7 +116,7 @@ func (p *pager) begin(ctx context.Context, a extractArgs) (err error) {
 // follow turns the pages, and says how that ended. A failure is an ending too: the rows before it are kept.
 func (p *pager) follow(ctx context.Context, a extractArgs) (pages int, ending string) {
 	if a.Next == "" {
-		return 1, "That is all on this page; to follow further pages, give next."
+		return 1, "That is all on this page; to follow further pages, give next. A list that grows at its end must be scrolled there first."
 	}
 	for pages = 1; ; pages++ {
 		err := p.findNext(ctx)

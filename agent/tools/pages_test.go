@@ -27,6 +27,7 @@ func TestViewsOfOddPages(t *testing.T) {
 		{"a backdrop", `<div class="x-1f" onclick="" style="position:fixed;inset:0"></div>`, `button "backdrop"`, "x-1f"},
 		{"days that their calendar listens for", `<div onclick=""><div>` + strings.Repeat(`<b style="cursor:pointer">7</b> `, 6) + `</div></div>`, `button "7"`, `"7 7`},
 		{"a caption after its checkbox", `<p>Terms</p><input type=checkbox> Send news`, `near="Send news"`, `near="Terms"`},
+		{"a state that only a class tells", `<p class="tab tab--active" onclick="">One</p><p class="not-disabled" onclick="">Two</p>`, " selected", "disabled"},
 		{"a bound that stands for none", `<input type=number min=-9007199254740991 max=5>`, `max="5"`, "min="},
 		{"text that is faded or unpainted", `Seen<p style="filter:opacity(0)">Unseen</p><div style="opacity:.1"><p style="opacity:.1">Unseen</p></div>
 			<svg><text y=15 fill=none>Unseen</text></svg><p style="color:oklch(1 0 0)">Unseen</p><p style="position:absolute;right:-9999px">Unseen</p>`, "Seen", "Unseen"},
@@ -43,6 +44,10 @@ func TestActsOnOddPages(t *testing.T) {
 		{name: "under the last field's calendar", action: "click", want: "true",
 			html: `<input id=day onblur="days.hidden = true"><div id=days style="position:absolute;width:300px;height:200px;background:#eee"></div>
 				<p>` + button + `</p><script>day.focus()</script>`},
+		{name: "between a header and a tall banner", action: "click", want: "true",
+			html: `<div style="position:fixed;inset:0 0 auto;height:12%"></div><div style="position:fixed;inset:auto 0 0;height:60%"></div>` + spacer + button + spacer},
+		{name: "a form that the browser refuses", action: "click", says: `The form was not sent: textbox "Mail"`,
+			html: `<form onsubmit="log.push('sent')"><input aria-label=Mail required><button id=it>Send</button></form>`},
 		{name: "a suggestion of the browser's own", action: "selectOption", value: "norway", judge: "it.value", want: "NO",
 			html: `<input id=it list=all><datalist id=all><option value=SE>Sweden<option value=NO>Norway</datalist>`},
 		{name: "a list with no marks at all", action: "selectOption", value: "Pear", want: "Pear",

@@ -7,6 +7,7 @@ import { CONTROLS, FIELD_ROLES, isDisabled, roleOf } from "../see/roles.js";
 import { closest, contains, elementAt, focused, parentOf } from "../see/tree.js";
 import { boxOf, faceOf, isFaced, isSnug, isVisible } from "../see/visibility.js";
 import { within } from "../settle/turns.js";
+import { scrollerOf } from "./scroll.js";
 import { openSights } from "./sights.js";
 
 /**
@@ -27,6 +28,8 @@ import { openSights } from "./sights.js";
 
 /** Fractions of a box to try, the middle first. */
 const SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96];
+/** The share of the screen's height by which a covered element is moved, in search of a clear place. */
+const STRIP = 0.125;
 const POPUPS = "dialog, [role$=dialog], [role=listbox], [role=menu]";
 const GEOMETRY = /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|(max|min)?(width|height))/i;
 
@@ -52,8 +55,15 @@ export function aim(element, needs) {
     found = { ...clearSpot(face, element, reaches), scrolled: Boolean(block) };
     if (!found.obstacle) break;
   }
-  if (needs.press && !found.obstacle) openSights(reaches);
   if (needs.enabled && found.obstacle === "covered") leaveFieldOver(face);
+  // Between a header and a banner, the clear strip may lie anywhere.
+  for (let share = STRIP; found.obstacle === "covered" && share < 1; share += STRIP) {
+    const { top, height } = boxOf(face);
+    scrollerOf(face)?.scrollBy({ top: top + height / 2 - innerHeight * share, behavior: "instant" });
+    const there = boxOf(face).top === top ? found : clearSpot(face, element, reaches);
+    if (!there.obstacle) found = { ...there, scrolled: true };
+  }
+  if (needs.press && !found.obstacle) openSights(reaches);
   return found;
 }
 

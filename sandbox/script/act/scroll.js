@@ -55,6 +55,12 @@ function panelAround(element, axis) {
   return closest(element, (ancestor) => !scrollsPage(ancestor) && canScroll(ancestor, axis));
 }
 
+/** Returns what moves an element up and down, if anything does. @param {Element} element */
+export function scrollerOf(element) {
+  const fixed = closest(element, (ancestor) => getComputedStyle(ancestor).position === "fixed");
+  return panelAround(element, "y") ?? (fixed ? null : pageScroller("y"));
+}
+
 /**
  * Scrolls what fills the screen: a dialog in front, else the page, else its largest panel.
  * @param {Move & {axis: "x" | "y"}} move

@@ -19,6 +19,12 @@ const MOST_OPTIONS = 25;
 /** A value is cut here, far beyond what is ever shown of it. */
 const LONGEST_VALUE = 20000;
 
+/** A control with no role has only its classes to tell its state: "active", "is-on", "tab--selected". */
+const CLASS_STATES = Object.entries({ selected: "active|selected|current", checked: "checked|on", disabled: "disabled" }).map(([state, words]) => ({
+  state,
+  pattern: new RegExp(`(^|\\s|\\bis-|--)(${words})(\\s|$)`),
+}));
+
 /**
  * @param {Element} element
  * @param {string} role
@@ -54,7 +60,10 @@ export function clickableLine(scope) {
   const labelled = matches(element, "[aria-label], [aria-labelledby], img") ? nameOf(element, "") : "";
   const heading = element.querySelector("h1, h2, h3, h4, h5, h6");
   const name = labelled || visibleText((heading && scopeOf(heading)) ?? scope) || (element.textContent?.trim() ? "" : nameOf(element, "button"));
-  return { ...controlLine(element, "button", name || hintOf(element)), guessed: !name };
+  const line = controlLine(element, "button", name || hintOf(element));
+  const classes = element.getAttribute("class") ?? "";
+  const marked = CLASS_STATES.filter(({ pattern }) => pattern.test(classes)).map(({ state }) => state);
+  return { ...line, states: [...new Set([...(line.states ?? []), ...marked])], guessed: !name };
 }
 
 /**

@@ -14,6 +14,8 @@ export const changes = {
   needFrame: false,
   /** Whether a link has asked for a download. */
   download: false,
+  /** The first field for whose sake the browser has refused to send a form. @type {Element | null} */
+  invalid: null,
   /** @type {WeakSet<Node>} */
   restyled: new WeakSet(),
 };
@@ -51,6 +53,17 @@ function onEvent(event) {
   changes.needFrame ||= FRAME_EVENTS.includes(event.type);
 }
 
+/** Whether a form's button has just been pressed. At other times, a field is found invalid because the page asks. */
+let submitting = false;
+
+/** @param {Event} event */
+function onSubmitting({ type, target }) {
+  if (!(target instanceof Element)) return;
+  if (type === "invalid") changes.invalid ??= submitting ? target : null;
+  else submitting = type === "click" && target.closest("button:not([type=button], [type=reset]), input[type=submit], input[type=image]") !== null;
+  if (type === "submit") changes.invalid = null;
+}
+
 /** Starts to count changes, unless it already does. */
 export function observe() {
   if (observing) return;
@@ -58,13 +71,14 @@ export function observe() {
   for (const root of roots()) observer.observe(root, EVERYTHING);
   // Added each time, since document.open() removes a window's listeners.
   for (const type of [...STATE_EVENTS, ...FRAME_EVENTS]) addEventListener(type, onEvent, { capture: true, passive: true });
+  for (const type of ["click", "invalid", "submit"]) addEventListener(type, onSubmitting, { capture: true, passive: true });
 }
 
 /** Stops, so that a page pays nothing between actions. */
 export function stopObserving() {
-  observing = false;
+  observing = submitting = false;
   observer.disconnect();
-  Object.assign(changes, { count: 0, needFrame: false, download: false, restyled: new WeakSet() });
+  Object.assign(changes, { count: 0, needFrame: false, download: false, invalid: null, restyled: new WeakSet() });
 }
 
 /** @type {any} */ (globalThis).navigation?.addEventListener("navigate", (/** @type {any} */ event) => {

@@ -1,5 +1,6 @@
 // Waits, inside one document, for what an action or a load has set off. Navigations and requests are watched from Go.
 
+import { describe } from "../see/facts.js";
 import { startedAnimations } from "./animations.js";
 import { changes, observe, roots, stopObserving } from "./changes.js";
 import { title } from "./queries.js";
@@ -58,7 +59,7 @@ export function endWatch() {
 /**
  * Resolves when nothing that was set off is left, or after budget milliseconds.
  * @param {number} budget
- * @returns {Promise<{changed: boolean, download: boolean, title: string}>}
+ * @returns {Promise<{changed: boolean, download: boolean, invalid: string, title: string}>}
  */
 export async function settle(budget) {
   if (watch.ended) beginWatch(); // a dialog held the page, or its tab came to the front, as the action began
@@ -72,9 +73,9 @@ export async function settle(budget) {
     if (!cause) break;
     await within(cause, left());
   }
-  const { count, download } = changes;
-  changes.download = false;
-  return { changed: count > 0, download, title: title() };
+  const { count, download, invalid } = changes;
+  Object.assign(changes, { download: false, invalid: null });
+  return { changed: count > 0, download, invalid: invalid ? describe(invalid) : "", title: title() };
 }
 
 /** Something that the page is still waiting for, if there is any. @returns {Promise<unknown> | null} */
