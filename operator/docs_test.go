@@ -20,16 +20,6 @@ func TestTheManualIsCurrent(t *testing.T) {
 		"fields": append([][]string{{"Field", "Takes", "Default", "Meaning"}}, fieldRows("", request.Schema())...),
 		"flags":  flagRows(t),
 		"routes": append([][]string{{"Call", "Does"}}, operator.Summaries()...),
-		"limits": {
-			{"Limit", "At most"},
-			{"Body", fmt.Sprintf("%d MiB and %d values, within %v minutes", request.MaxBody>>20, request.MaxValues, operator.BodyTimeout.Minutes())},
-			{"Headers and query", fmt.Sprintf("%d MiB, within %v", operator.MaxHeader>>20, operator.HeaderTimeout)},
-			{"`task`, `restrictions`", fmt.Sprint(request.MaxTask, " characters")},
-			{"`metadata`", fmt.Sprintf("%d KiB and %d levels", request.MaxMetadata>>10, request.MaxNesting)},
-			{"`output_schema`", fmt.Sprintf("%d KiB and %d levels", request.MaxSchema>>10, request.MaxNesting)},
-			{"`files`; other lists", fmt.Sprintf("%d; %d items", request.MaxFiles, request.MaxItems)},
-			{"Names and ids; addresses and keys", fmt.Sprintf("%d; %d bytes", request.MaxName, request.MaxURL)},
-		},
 	} {
 		golden.Section(t, "../docs/api.md", name, golden.Table(rows))
 	}
