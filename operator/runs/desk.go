@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// longestPause ends a pause that somebody forgot, since it holds a browser.
-	longestPause = 24 * time.Hour
 	// rememberedReplies is how many of a run's latest answers can be repeated.
 	rememberedReplies = 32
 	// mostGuidance bounds what may wait for the model's next turn.
@@ -150,7 +148,7 @@ func (d *desk) awaitResume(ctx context.Context) error {
 	select {
 	case <-resumed:
 		return nil
-	case <-time.After(longestPause):
+	case <-time.After(d.e.s.config.Limits.Pause):
 		d.e.stop(context.Canceled)
 		return context.Canceled
 	case <-ctx.Done():

@@ -32,8 +32,8 @@ func (e *execution) report(event stream.Event) { _ = e.journal.emit(redacted(e.p
 
 // reportPage is report for what a page can cause without end.
 func (e *execution) reportPage(event stream.Event) {
-	const most = 20_000
-	switch count := e.reports.Add(1); {
+	most := e.s.config.Limits.PageEvents
+	switch count := int(e.reports.Add(1)); {
 	case count <= most:
 		e.report(event)
 	case count == most+1:

@@ -60,6 +60,10 @@ type Limits struct {
 	QueueBytes int64
 	// QueueTime is how long a run may wait: 24 hours.
 	QueueTime time.Duration
+	// Pause is how long a run may stay paused, since it holds a browser: 24 hours.
+	Pause time.Duration
+	// PageEvents bounds the url and error events that a run's pages cause: 20,000.
+	PageEvents int
 	// Lease is how long a node of a cluster may be silent before its runs are ended: 10 seconds.
 	Lease time.Duration
 }
@@ -105,6 +109,8 @@ func Open(_ context.Context, config Config) (*Service, error) {
 		Files:      cmp.Or(config.Limits.Files, 1<<30),
 		QueueBytes: cmp.Or(config.Limits.QueueBytes, 1<<30),
 		QueueTime:  cmp.Or(config.Limits.QueueTime, 24*time.Hour),
+		Pause:      cmp.Or(config.Limits.Pause, 24*time.Hour),
+		PageEvents: cmp.Or(config.Limits.PageEvents, 20_000),
 		Lease:      cmp.Or(config.Limits.Lease, 10*time.Second),
 	}
 	s := &Service{
