@@ -126,7 +126,7 @@ func (b *Browser) onTarget(event devtools.Event) {
 
 // adopt sets up a new tab, which stays paused until then, and makes it the active one.
 func (b *Browser) adopt(attached target.EventAttachedToTarget) {
-	// A tab that is known already is being given a session by Aside, as is one that has just been discarded.
+	// A tab that is known already is being given a further session, as is one that has just been discarded.
 	if id := attached.TargetInfo.TargetID; b.tabByID(id) != nil || b.closing[cdp.FrameID(id)] || b.leavesAlone(attached) {
 		return
 	}

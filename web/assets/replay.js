@@ -27,12 +27,16 @@ export class Replay {
     return this.#story.done?.artifacts.filter(({ kind }) => kind === "recording") ?? [];
   }
 
-  /** The video runs on the wall clock, from when the browser was opened. @param {Step} step */
+  /**
+   * Returns when a step's calls began, in the video's seconds. That runs on the wall clock from the browser's opening,
+   * which was before the first event of a step and at least the video's length before the run's end.
+   * @param {Step} step
+   */
   #timeOf(step) {
     const { steps, done } = this.#story;
-    const whole = this.videos.length === 1 && Number.isFinite(this.#video.duration);
-    const origin = whole && done ? Date.parse(done.time) - 1000 * this.#video.duration : steps[0].began;
-    return Math.max(step.began - Math.min(origin, steps[0].began), 0) / 1000;
+    const length = Number.isFinite(this.#video.duration) ? 1000 * this.#video.duration : 0;
+    const origin = Math.min(steps[0].began, done ? Date.parse(done.time) - length : Infinity);
+    return Math.max(step.began + (step.end?.timings?.model_ms ?? 0) - origin, 0) / 1000;
   }
 
   /** @param {Step} step */
@@ -76,8 +80,8 @@ export class Replay {
     const video = this.#video;
     const { url } = this.videos[this.#part];
     if (video.getAttribute("src") !== url) video.src = url;
-    const steps = this.#part === 0 && video.duration ? this.#story.steps.slice(1).filter((step) => this.#timeOf(step) <= video.duration) : [];
-    const playing = steps.findLast((step) => this.#timeOf(step) <= video.currentTime + 0.01) ?? chosen;
+    const steps = this.#part === 0 && video.duration ? this.#story.steps.slice(1) : [];
+    const playing = video.paused ? chosen : steps.findLast((step) => this.#timeOf(step) <= video.currentTime);
     const broken = empty("alert", "This browser cannot play the video", "It is AV1 in MP4. Save it from Files, and open it in another player.");
     const nextPart = () => {
       this.#part = (this.#part + 1) % this.videos.length;
@@ -86,7 +90,7 @@ export class Replay {
     return html`${still(playing?.from ?? "", video.error ? broken : video, aside)}
       <div class="row">
         <div class="reel" aria-hidden="true">${steps.map((step) => html`<span class="${step === playing ? "playing" : ""} ${step.failed ? "failed" : ""}"
-          title="Step ${step.number}" .style=${`left: ${(100 * this.#timeOf(step)) / video.duration}%`} @click=${() => choose(step.number)}></span>`)}</div>
+          title="Step ${step.number}" .style=${`left: ${100 * Math.min(this.#timeOf(step) / video.duration, 1)}%`} @click=${() => choose(step.number)}></span>`)}</div>
         ${this.videos.length > 1 ? html`<button @click=${nextPart}>Part ${this.#part + 1} of ${this.videos.length}</button>` : nothing}
       </div>`;
   }
@@ -97,4 +101,4 @@ export class Replay {
  * @param {number} number of the call in its step
  */
 const mark = ({ x, y, width, height }, number) => svg`<g transform="translate(${x - 4} ${y - 4})">
-  <rect width=${width + 8} height=${height + 8} rx="8" /><circle r="15" /><text y="6">${number}</text></g>`;
+  <rect width=${width + 8} height=${height + 8} rx="8" /><g transform="translate(${x < 40 ? width + 26 : -18} ${height / 2 + 4})"><circle r="14" /><text y="6">${number}</text></g></g>`;

@@ -86,15 +86,16 @@ function screen(run, signal) {
     }
     const paused = story.status === "paused";
     return html`${share}<button @click=${act(() => cancel(run))}>${icon("stop")}Cancel</button>
-      <button class="primary" ?disabled=${!paused && story.status !== "running"} @click=${act(paused ? handBack : takeOver)}>
-        ${icon(paused ? "play" : "pointer")}${paused ? "Resume" : "Take over"}</button>`;
+      ${paused || story.status === "running" ? html`<button class="primary" @click=${act(paused ? handBack : takeOver)}>
+        ${icon(paused ? "play" : "pointer")}${paused ? "Resume" : "Take over"}</button>` : nothing}`;
   }
 
   /** @param {import("./story.js").Step | undefined} step */
   function browser(step) {
     const { done, status } = story;
     const views = { ...(done ? {} : { live: "Live" }), before: "Before", after: "After", ...(replay.videos.length > 0 ? { video: "Video" } : {}) };
-    const shown = view in views ? view : done ? "after" : "live";
+    const atEnd = !story.pictureAfter() && "video" in views ? "video" : "after";
+    const shown = view in views ? view : done ? atEnd : "live";
     const aside = segments("View", views, shown, look);
     if (shown === "live") return stage.draw({ usable: status === "paused" || status === "waiting", aside });
     const pictured = step ?? story.steps.findLast(({ end }) => end);

@@ -76,7 +76,13 @@ export class Story {
     while (this.steps.length <= event.step) this.steps.push({ number: this.steps.length, began: time, from: this.url, events: [] });
     const step = this.steps[event.step];
     step.failed ||= event.type === "error";
-    if (event.type !== "step") return void step.events.push(event);
+    if (event.type !== "step") {
+      // An action is reported when it ends, after the addresses that it led to. It reads better ahead of them.
+      const began = time - event.duration_ms;
+      const led = event.type === "action" ? step.events.findIndex((other) => other.type === "url" && Date.parse(other.time) >= began) : -1;
+      step.events.splice(led < 0 ? step.events.length : led, 0, event);
+      return;
+    }
     step.end = event;
     if (event.timings) step.began = time - total(event.timings);
     this.usage.prompt_tokens += event.usage?.prompt_tokens ?? 0;
