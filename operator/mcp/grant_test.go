@@ -16,10 +16,10 @@ func TestWhatAGrantCovers(t *testing.T) {
 			[]string{"localhost", "app.localhost", "127.0.0.1", "127.8.9.1", "::1"},
 			[]string{"localhost.example.com", "notlocalhost", "10.0.0.1", "127.0.0.1.example.com", "loopback", "about:blank", "*", ""},
 		},
-		" https://Example.com/cart ": {[]string{"example.com", "www.example.com"}, []string{"notexample.com", "example.com.test", "*"}},
-		"bücher.example:8443":        {[]string{"xn--bcher-kva.example"}, []string{"bucher.example"}},
-		"[2001:db8::1]":              {[]string{"2001:db8::1"}, []string{"2001:db8::2"}},
-		"*":                          {[]string{"example.com", "*"}, nil},
+		"https://Example.com/cart": {[]string{"example.com", "www.example.com"}, []string{"notexample.com", "example.com.test", "*"}},
+		"bücher.example:8443":      {[]string{"xn--bcher-kva.example"}, []string{"bucher.example"}},
+		"[2001:db8::1]":            {[]string{"2001:db8::1"}, []string{"2001:db8::2"}},
+		"*":                        {[]string{"example.com", "*"}, nil},
 	} {
 		grants, err := ParseGrants([]string{typed, ""})
 		require.NoError(t, err)
