@@ -8,8 +8,9 @@ var asides = []string{"think", "precontext"}
 // sieve parts a model's words from its asides as they arrive, wherever the pieces are cut.
 type sieve struct {
 	thought strings.Builder
-	within  string // the aside that is open
-	held    string // what may be the beginning of a tag
+	within  string          // the aside that is open
+	aside   strings.Builder // its text so far
+	held    string          // what may be the beginning of a tag
 }
 
 // next returns the words that a piece completes.
@@ -27,11 +28,12 @@ func (s *sieve) next(piece string) string {
 	return words.String()
 }
 
-// rest returns the words that are held back when the reply ends.
+// rest returns the words that are held back when the reply ends. A tag that was never closed was one of the words.
 func (s *sieve) rest() string {
-	var words strings.Builder
-	s.release(&words)
-	return words.String()
+	if s.within == "" {
+		return s.held
+	}
+	return "<" + s.within + ">" + s.aside.String() + s.held
 }
 
 // holdsTag reports whether what is held begins a tag that may come next, and acts on one that is whole.
@@ -42,6 +44,10 @@ func (s *sieve) holdsTag() bool {
 			tag, within = "</"+s.within+">", ""
 		}
 		if s.held == tag {
+			if s.within == asides[0] {
+				s.thought.WriteString(s.aside.String())
+			}
+			s.aside.Reset()
 			s.within, s.held = within, ""
 		}
 		if strings.HasPrefix(tag, s.held) {
@@ -52,11 +58,9 @@ func (s *sieve) holdsTag() bool {
 }
 
 func (s *sieve) release(words *strings.Builder) {
-	switch s.within {
-	case "":
-		words.WriteString(s.held)
-	case asides[0]:
-		s.thought.WriteString(s.held)
+	if s.within != "" {
+		words = &s.aside
 	}
+	words.WriteString(s.held)
 	s.held = ""
 }

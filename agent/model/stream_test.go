@@ -51,14 +51,14 @@ func TestAStalledStreamIsGivenUp(t *testing.T) {
 }
 
 func TestAsidesAreSievedWhereverThePiecesAreCut(t *testing.T) {
-	const reply = "<precontext>[{}]</precontext><think>a < b</think>1 <2 <<b>é <thin"
+	const reply = "<precontext>[{}]</precontext><think>a < b</think>1 <2 <<b>é <think>, I quote </thi"
 	rapid.Check(t, func(t *rapid.T) {
 		var s sieve
 		words := ""
 		for piece := range slices.Chunk([]rune(reply), rapid.IntRange(1, 20).Draw(t, "size")) {
 			words += s.next(string(piece))
 		}
-		require.Equal(t, []string{"1 <2 <<b>é <thin", "a < b"}, []string{words + s.rest(), s.thought.String()})
+		require.Equal(t, []string{"1 <2 <<b>é <think>, I quote </thi", "a < b"}, []string{words + s.rest(), s.thought.String()})
 	})
 }
 
