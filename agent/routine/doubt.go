@@ -77,7 +77,23 @@ type grounds struct {
 	earlier                difference
 	// weighed says that a condition in the task may turn on the day, or on an input that has been used.
 	weighed bool
+	// commits says that the turn is the one that makes the job final.
 	commits bool
+}
+
+// grounds gathers them for a known turn, whose page differs from today's as page says.
+func (p *Pilot) grounds(at int, now Sight, page difference) grounds {
+	// A plain errand may follow a link past telling noise, but not make a pick.
+	noisy := noiseTells(p.then.own(), p.known.Turns[at].Seen.Lines, now.Lines)
+	p.shifted = p.shifted || page.reordered || noisy
+	g := grounds{
+		shifted: page.reordered || noisy && !p.plain, shiftedBefore: p.shifted,
+		earlier: p.earlier(at), weighed: p.otherDay, commits: at == p.known.commit(),
+	}
+	for _, use := range p.uses {
+		g.weighed = g.weighed || use.weighed && use.turn <= at
+	}
+	return g
 }
 
 // doubts reports whether the model might now choose otherwise.

@@ -85,13 +85,7 @@ func (p *Pilot) offer(at int, now Sight, context func(string) (string, error)) (
 	if doubt != nil {
 		return nil, doubt
 	}
-	g := grounds{earlier: p.earlier(at), weighed: p.otherDay, commits: at == p.known.commit()}
-	g.shifted = page.reordered || !p.plain && noiseTells(p.then.own(), turn.Seen.Lines, now.Lines)
-	p.shifted = p.shifted || g.shifted || noiseTells("", turn.Seen.Lines, now.Lines)
-	g.shiftedBefore = p.shifted
-	for _, use := range p.uses {
-		g.weighed = g.weighed || use.weighed && use.turn <= at
-	}
+	g := p.grounds(at, now, page)
 	learnt, done := writes(p.known.Turns[:at]), writes(p.turns)
 	for _, call := range turn.Calls {
 		arguments, ok := p.arguments(call, func(target Target) (string, bool) { return p.find(target, now) })
