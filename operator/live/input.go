@@ -84,7 +84,9 @@ func Use(ctx context.Context, session *tools.Session, inputs []Input, opened fun
 }
 
 func (in Input) apply(ctx context.Context, session *tools.Session, tab *sandbox.Tab, opened func(*sandbox.Tab)) (err error) {
-	in.conceal(ctx, session, tab)
+	if err := in.conceal(ctx, session, tab); err != nil {
+		return err
+	}
 	switch in.Type {
 	case "key_down", "key_up":
 		_, err = cdp.Call(ctx, tab, input.DispatchKeyEvent, in.keyEvent())
@@ -149,21 +151,22 @@ func (in Input) keyEvent() input.DispatchKeyEventParams {
 }
 
 // conceal hides typed text before the page gets it: in its field whatever its length, and wherever else it turns up.
-func (in Input) conceal(ctx context.Context, session *tools.Session, tab *sandbox.Tab) {
+func (in Input) conceal(ctx context.Context, session *tools.Session, tab *sandbox.Tab) (err error) {
 	secrets := session.Config().Secrets
 	switch {
 	case in.Type == "mouse_move", in.Type == "wheel", in.Type == "key_up", in.Key == "Shift", in.Key == "AltGraph", in.Key == "CapsLock":
 	case in.Key == "Backspace":
-		secrets.Type("\b")
+		err = secrets.Type("\b")
 	case in.Type == "accept":
-		secrets.Type(in.Text)
+		err = secrets.Type(in.Text)
 		secrets.EndTyping()
 	case in.Text == "" || in.Type == "navigate" || in.Key == "Enter":
 		secrets.EndTyping()
 	default:
-		secrets.Type(in.Text)
+		err = secrets.Type(in.Text)
 		if field, _ := tab.Focused(ctx); field != nil {
 			_ = field.Frame.Run(ctx, "concealTyping", nil) // a page that cannot run it cannot be read either
 		}
 	}
+	return err
 }

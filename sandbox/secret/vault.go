@@ -43,6 +43,7 @@ type Vault struct {
 
 	adding  sync.Mutex
 	settled *redactor // the redactor, less what is being typed
+	typed   int       // bytes, in all
 	typing  string
 }
 
