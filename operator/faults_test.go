@@ -29,6 +29,32 @@ func assertFailed(t *testing.T, done stream.Event, cause string) {
 	assert.Equal(t, http.StatusOK, send(t, "GET", artifact(t, done.Outcome, "TRACE").URL, "").status)
 }
 
+func TestAWriteThatTheSiteNeverAnswersIsUnconfirmed(t *testing.T) {
+	t.Parallel()
+	service := serve(t, modeltest.Sequence(modeltest.Click("button"), modeltest.Finish("I pressed it.")))
+	site := sandboxtest.Serve(t, sandboxtest.Pages{
+		"/form":  `<form method=post action=/silent><button>Pay</button></form>`,
+		"/fetch": `<button onclick="fetch('/silent', {method: 'POST'})">Pay</button>`,
+		"/drop":  `<button onclick="fetch('/dropped', {method: 'POST'})">Pay</button>`,
+		"/fine":  `<form method=post action=/fine><button>Pay</button></form>`,
+		"/silent": func(_ http.ResponseWriter, r *http.Request) {
+			_ = r.ParseForm()
+			<-r.Context().Done()
+		},
+		"/dropped": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+	})
+	for _, page := range []string{"/form", "/fetch", "/drop", "/fine"} {
+		t.Run(page, func(t *testing.T) {
+			t.Parallel()
+			browser := fields{"action_timeout": 2, "navigation_timeout": 8}
+			body := toJSON(fields{"task": "Pay", "start_url": site.URL + page, "enable_recording": false, "browser": browser})
+			done := last(send(t, "POST", service.URL+"/operator/stream", body).events())
+			require.Equal(t, page != "/fine", done.UnconfirmedAction != nil)
+			assert.Equal(t, page != "/fine", strings.Contains(toJSON(done.UnconfirmedAction), "Pay"))
+		})
+	}
+}
+
 func TestNoBrowser(t *testing.T) {
 	t.Parallel()
 	missing := filepath.Join(t.TempDir(), "no-such-browser")

@@ -99,9 +99,10 @@ type Browser struct {
 	staging        staging
 	visits         visits
 	tabsMade       int
-	creating       int       // tabs that were asked for and have not yet appeared
-	blankPopUp     bool      // whether the pop-up that is about to appear was given no address
-	settled        time.Time // when the latest action did
+	creating       int        // tabs that were asked for and have not yet appeared
+	blankPopUp     bool       // whether the pop-up that is about to appear was given no address
+	settled        time.Time  // when the latest action did
+	unanswered     []*request // writes, until they are taken
 	news           Effects
 	reported       reported
 	downloads      []*Download

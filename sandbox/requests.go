@@ -168,6 +168,9 @@ func (t *Tab) onResponse(r *request, e networkEvent) {
 
 func (t *Tab) onRequestFailed(r *request, e networkEvent) {
 	delete(t.requests.open, e.RequestID)
+	if r.watch == t.watch && t.lostWrite(r, e.Canceled) {
+		t.noteUnanswered(r)
+	}
 	frame := t.frames[r.frame]
 	navigation := frame != nil && string(frame.load.loader) == string(e.RequestID) && frame.load.phase == fetching
 	switch {

@@ -213,6 +213,9 @@ func (w *watch) noteUnfinished(t *Tab) {
 		t.note("The page is still loading.")
 	}
 	for _, r := range t.requests.open {
+		if r.watch == w {
+			t.noteUnanswered(r)
+		}
 		if r.watch == w && r.status == 0 && r.kind != network.ResourceTypeDocument {
 			t.noteRequest(r, "", false)
 		}

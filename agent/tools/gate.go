@@ -12,6 +12,7 @@ import (
 
 	"porthole/sandbox"
 	"porthole/sandbox/secret"
+	"porthole/stream"
 )
 
 // Call is one call of a tool, in its Session.
@@ -26,9 +27,8 @@ type Call struct {
 	arguments json.RawMessage
 	args      any
 	wrote     bool
+	intended  stream.Write // its latest write
 	box       *sandbox.Box
-	// approvedHost is that of the latest write that was cleared.
-	approvedHost string
 }
 
 // Call runs a tool: it checks the selection and the arguments, finds the element, has a write approved
@@ -73,6 +73,7 @@ func (s *Session) call(ctx context.Context, selected Selection, name string, arg
 	before := s.place(ctx)
 	wasOff := s.off(before.tab)
 	result, err := c.run(ctx)
+	c.noteUnanswered()
 	if s.off(before.tab) && !wasOff { // it was switched off meanwhile
 		result, err = Result{}, errTabOff
 	}

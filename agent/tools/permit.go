@@ -53,7 +53,7 @@ func (c *Call) permit(ctx context.Context, w write) error {
 			return err
 		}
 	}
-	c.wrote, c.approvedHost = true, intent.Host
+	c.wrote, c.intended = true, intent.Write
 	return nil
 }
 

@@ -68,10 +68,10 @@ func (c *Call) standingDestination(ctx context.Context) (string, error) {
 
 // confinement returns the host to which such a write is held where writes need approval, and a sentence that says so.
 func (c *Call) confinement() (host, sentence string) {
-	if c.Config().Approve == nil || c.approvedHost == everyHost {
+	if c.Config().Approve == nil || c.intended.Host == everyHost {
 		return "", ""
 	}
-	return c.approvedHost, " It holds only for " + c.approvedHost + ", for which it was approved."
+	return c.intended.Host, " It holds only for " + c.intended.Host + ", for which it was approved."
 }
 
 type route struct {

@@ -59,12 +59,13 @@ type Session struct {
 	life   context.Context
 	end    context.CancelCauseFunc
 
-	opening sync.Mutex // held while a browser is opened
-	mu      sync.Mutex
-	held    []*holding // the current one is last
-	opened  int
-	loss    error // of a further browser, until a call has been told
-	state   map[stateKey]any
+	opening  sync.Mutex // held while a browser is opened
+	mu       sync.Mutex
+	held     []*holding // the current one is last
+	opened   int
+	loss     error // of a further browser, until a call has been told
+	state    map[stateKey]any
+	doubtful []doubtfulWrite
 }
 
 // NewSession returns a Session that takes a browser when it first needs one.

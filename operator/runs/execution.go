@@ -202,6 +202,9 @@ func (e *execution) callAgent() (result agent.Result, err error) {
 		e.announcePage()
 	}
 	result = agent.Run(trace.ContextWithSpan(e.ctx, e.span), config, e.plan.task(e.s.config.Prices, uploads))
+	if write := e.session.TakeUnconfirmed(); write != nil && !result.Unconfirmed {
+		_ = e.intend(e.s.life, *write) // so that Done has it; close reports a broken log
+	}
 	if err := e.keepRoutine(config.Pilot, result); err != nil {
 		e.report(stream.Failure("routine_not_kept", "the routine was not kept: "+err.Error(), false))
 	}
