@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os/exec"
 	"strings"
 	"sync"
@@ -236,13 +233,4 @@ func shopper(turn modeltest.Turn) (answer modeltest.Answer) {
 	}
 	answer.Usage = &stream.Usage{PromptTokens: 100, CompletionTokens: 10}
 	return answer
-}
-
-// proxy starts a reverse proxy that passes the Host header on, and returns its address.
-func proxy(t *testing.T, to string) string {
-	target, err := url.Parse(to)
-	require.NoError(t, err)
-	server := httptest.NewServer(httputil.NewSingleHostReverseProxy(target))
-	t.Cleanup(server.Close)
-	return server.URL
 }

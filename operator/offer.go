@@ -105,7 +105,10 @@ func (s *Server) startDemo(c *call) error {
 	}
 	go func(ctx context.Context, tenant string) {
 		defer end()
-		for range s.runs.Events(ctx, tenant, run.ID, 0, runs.EventOptions{}) { //nolint:revive // they end with the run
+		for _, err := range s.runs.Events(ctx, tenant, run.ID, 0, runs.EventOptions{}) { // they end with the run
+			if err != nil {
+				return
+			}
 		}
 	}(s.viewing, c.tenant)
 	return sendJSON(c, http.StatusAccepted, s.linksFor(c).run(run))

@@ -1,6 +1,7 @@
 package operator_test
 
 import (
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -34,9 +35,7 @@ func TestARoutinesLife(t *testing.T) {
 	service := serve(t, namer, inDir)
 	order := func(name string, more fields) []stream.Event {
 		body := fields{"task": "Order as [${name}] at the shop.", "start_url": shop.URL, "enable_recording": false, "routine": "daily order", "inputs": fields{"name": name}}
-		for field, value := range more {
-			body[field] = value
-		}
+		maps.Copy(body, more)
 		return send(t, "POST", service.URL+"/operator/stream", toJSON(body)).events()
 	}
 	read := func() (routine runs.Routine) {

@@ -19,6 +19,6 @@ func (t *Tab) Aside(ctx context.Context) (session *devtools.Session, release fun
 		return nil, nil, t.explain(err, false)
 	}
 	return browser.Child(attached.SessionID), func() {
-		devtools.Send(browser, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: attached.SessionID})
+		devtools.Send(browser, target.DetachFromTarget, target.DetachFromTargetParams(attached))
 	}, nil
 }

@@ -22,7 +22,8 @@ func TestAPageThatEatsMemoryLosesItsTab(t *testing.T) {
 	// Each takes a little more than its limit, and no more if the limit should fail.
 	appetites := []string{`for (hoard = []; hoard.length < 160; ) hoard.push(new Array(1e6).fill(1.5))`}
 	if runtime.GOOS == "linux" {
-		appetites = append(appetites, `for (hoard = []; hoard.length < 22; ) hoard.push(new Uint8Array(1e8).fill(1))`)
+		appetites = append(appetites,
+			fmt.Sprintf(`for (hoard = []; hoard.length * 1e8 < %d * 1.05; ) hoard.push(new Uint8Array(1e8).fill(1))`, sandbox.MaxPageMemory))
 	}
 	browser := sandboxtest.Browser(t, patient)
 	for _, appetite := range appetites {

@@ -17,7 +17,7 @@ import (
 // messages makes one attempt by Anthropic's Messages API, which takes no temperature.
 func (c *Client) messages(ctx context.Context, request Request, habits habits) (Reply, error) {
 	params := anthropic.MessageNewParams{
-		Model:     anthropic.Model(c.model),
+		Model:     c.model,
 		MaxTokens: int64(cmp.Or(request.MaxTokens, c.Info().LongestReply())), // the API requires a cap
 		System:    []anthropic.TextBlockParam{{Text: request.System}},
 		Messages:  anthropicMessages(request.Messages),

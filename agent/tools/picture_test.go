@@ -24,7 +24,7 @@ func solidPNG(width, height int) []byte {
 	picture := image.NewRGBA(image.Rect(0, 0, width, height))
 	draw.Draw(picture, picture.Rect, image.NewUniform(teal), image.Point{}, draw.Src)
 	var encoded bytes.Buffer
-	png.Encode(&encoded, picture)
+	_ = png.Encode(&encoded, picture) // writing to memory cannot fail
 	return encoded.Bytes()
 }
 

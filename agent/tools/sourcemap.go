@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -75,10 +76,10 @@ func (f *sourceFinder) moduleOf(ctx context.Context, file string) *module {
 	if f.scripts == nil {
 		_ = runSnippet(ctx, f.frame, "sources", &f.scripts, "scripts") // without them, the compiler's word stands
 	}
-	for i := len(f.scripts) - 1; i >= 0; i-- { // a hot update comes after what it replaces
-		address, err := url.Parse(f.scripts[i].URL)
+	for _, script := range slices.Backward(f.scripts) { // a hot update comes after what it replaces
+		address, err := url.Parse(script.URL)
 		if err == nil && path.Ext(address.Path) != "" && strings.HasSuffix(file, strings.TrimPrefix(address.Path, "/@fs")) {
-			return f.module(ctx, f.scripts[i].URL)
+			return f.module(ctx, script.URL)
 		}
 	}
 	return nil

@@ -28,13 +28,13 @@ var porthole, natsServer string
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "faults")
 	if err == nil {
-		defer os.RemoveAll(dir)
 		err = build(dir)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, errors.Join(err, os.RemoveAll(dir)))
 		os.Exit(1)
 	}
+	defer os.RemoveAll(dir)
 	m.Run()
 }
 

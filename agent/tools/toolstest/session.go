@@ -92,7 +92,7 @@ func (s *Session) Changes() string { s.t.Helper(); return s.view(false) }
 
 func (s *Session) view(full bool) string {
 	s.t.Helper()
-	seen, err := s.Session.Look(s.t.Context(), full)
+	seen, err := s.Look(s.t.Context(), full)
 	require.NoError(s.t, err)
 	require.NotNil(s.t, seen.View, "no browser is open")
 	return strings.TrimSpace(seen.Text + "\n" + seen.View.Text)
