@@ -39,7 +39,7 @@ var Bundle = sync.OnceValues(func() (Scripts, error) {
 		scripts.Page = append(scripts.Page, code)
 	}
 	var entry strings.Builder
-	entry.WriteString("import './" + aliasModule + "'\n")
+	entry.WriteString(importAliases)
 	indexes, _ := fs.Glob(sources, "*/index.js")
 	for _, name := range indexes {
 		fmt.Fprintf(&entry, "export * from %q\n", "./"+name)
@@ -59,7 +59,7 @@ func build(entry, global string) (string, error) {
 		MinifyIdentifiers: true,
 		Plugins:           []api.Plugin{{Name: "embedded", Setup: loadEmbedded}},
 	}
-	if global == Global {
+	if strings.HasPrefix(entry, importAliases) {
 		options.MangleProps, options.MangleCache = "^("+strings.Join(members, "|")+")$", aliases()
 	}
 	result := api.Build(options)

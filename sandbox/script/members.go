@@ -36,6 +36,9 @@ func aliases() map[string]any {
 // aliasModule is the name under which the script imports defineAliases, before any module that uses an alias.
 const aliasModule = "aliases"
 
+// importAliases begins the entry of a script whose members are to be renamed.
+const importAliases = "import './" + aliasModule + "'\n"
+
 // defineAliases is the code that makes the aliases work.
 func defineAliases() string {
 	return fmt.Sprintf("import {alias} from './alias/alias.js'; alias(%q, %q.split(' '))", aliasPrefix, strings.Join(members, " "))
