@@ -77,8 +77,11 @@ func TestNoCredentialGetsOut(t *testing.T) {
 	var found haystack
 	heard := make(chan string, 10)
 	site := sandboxtest.Serve(t, sandboxtest.Pages{
-		"/":      leakyPage,
-		"/heard": func(w http.ResponseWriter, r *http.Request) { heard <- r.FormValue("p"); fmt.Fprint(w, r.FormValue("p")) },
+		"/": leakyPage,
+		"/heard": func(w http.ResponseWriter, r *http.Request) {
+			heard <- r.FormValue("p")
+			fmt.Fprint(w, r.FormValue("p"))
+		},
 		"/hook": func(_ http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			found.Store("webhook", fmt.Sprint(r.Header, string(body)))
