@@ -33,7 +33,7 @@ func (s *Server) aguiRun(c *call) error {
 	}
 	var from cursor
 	if answer := input.Answer; answer != nil {
-		from = cursor{answer.RunID, answer.Seq}
+		from = cursor{runID: answer.RunID, seq: answer.Seq}
 		_, err = s.runs.Reply(c.ctx(), c.tenant, answer.RunID, answer.Reply)
 	} else {
 		// A question ends the client's stream, and the run must outlive that.

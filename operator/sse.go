@@ -46,25 +46,35 @@ func openEvents(c echo.Context) *eventWriter {
 func (w *eventWriter) send(message []byte) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	return w.write(message) && w.flush()
+}
+
+// queue is send for a message that another follows at once, and which may wait for it.
+func (w *eventWriter) queue(message []byte) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	return w.write(message)
 }
 
 func (w *eventWriter) comment() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.keepAlive != nil && w.write([]byte(stream.KeepAlive)) {
+	if w.keepAlive != nil && w.write([]byte(stream.KeepAlive)) && w.flush() {
 		w.keepAlive.Reset(keepAliveEvery)
 	}
 }
 
-// write needs the lock.
+// write and flush need the lock.
 func (w *eventWriter) write(message []byte) bool {
-	control := http.NewResponseController(w.response.Writer)
-	if control.SetWriteDeadline(time.Now().Add(writeTimeout)) != nil {
+	if http.NewResponseController(w.response.Writer).SetWriteDeadline(time.Now().Add(writeTimeout)) != nil {
 		return false
 	}
 	_, err := w.response.Write(message)
-	return err == nil && control.Flush() == nil
+	return err == nil
+}
+
+func (w *eventWriter) flush() bool {
+	return http.NewResponseController(w.response.Writer).Flush() == nil
 }
 
 func (w *eventWriter) close() {

@@ -50,6 +50,8 @@ func init() {
 type cursor struct {
 	runID string
 	seq   uint64
+	// stored is the Seq of the run's latest event when the reader came. Those before it are sent in bulk.
+	stored uint64
 }
 
 // stream starts a run and sends its events. A caller that has had an event of a run only ever gets the rest.
@@ -109,7 +111,7 @@ func parseCursor(id string) (cursor, error) {
 	if err != nil {
 		return cursor{}, request.NotFound("%v", err)
 	}
-	return cursor{runID, seq}, nil
+	return cursor{runID: runID, seq: seq}, nil
 }
 
 func (s *Server) resume(c *call, from cursor, options streamQuery) error {
@@ -122,6 +124,7 @@ func (s *Server) resume(c *call, from cursor, options streamQuery) error {
 	case from.seq == run.Seq && run.Status.Ended():
 		return c.NoContent(http.StatusNoContent) // which tells an EventSource to stop reconnecting
 	}
+	from.stored = run.Seq
 	return s.relay(c, from, options.Deltas, plainFrame)
 }
 
@@ -139,7 +142,11 @@ func (s *Server) relay(c *call, from cursor, deltas bool, write func(stream.Even
 		if err != nil {
 			return err // the stream just ends, and its reader resumes
 		}
-		if frames, last := write(links.event(event)); !w.send(frames) || last {
+		send := w.send
+		if event.Seq != 0 && event.Seq < from.stored {
+			send = w.queue
+		}
+		if frames, last := write(links.event(event)); !send(frames) || last {
 			break
 		}
 	}

@@ -103,6 +103,8 @@ function screen(run, signal) {
   }
 
   return () => {
+    // Drawing each part of an ended run as it is read would fetch pictures that are never looked at.
+    if (run.ended_at && !story.done && story.connected) return html`<div class="page">${loading()}</div>`;
     const { done, steps } = story;
     // An ended run opens at its last step or, if it fell short, at the last one that went wrong.
     const telling = done && ((done.success ? undefined : steps.findLast(({ failed }) => failed)) ?? steps.at(-1));
