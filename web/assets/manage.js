@@ -88,7 +88,7 @@ function routines(signal) {
     columns: {
       "Site": (/** @type {import("./types").Routine} */ routine) => (routine.damaged ? "Damaged; to be learnt again" : routine.site),
       "Runs": (routine) => count(routine.runs),
-      "Saved": (routine) => `${count(routine.calls_saved)} model calls, ${count(routine.tokens_saved)} tokens`,
+      "Saved": (routine) => `${count(routine.calls_saved)} model ${routine.calls_saved === 1 ? "call" : "calls"}, ${count(routine.tokens_saved)} tokens`,
     },
     actions: ({ name }) => iconButton("list", `Show the steps of ${name}`, async () => (read = await call("GET", `routines/${encodeURIComponent(name)}`))),
     footer: () => read && steps(read),
