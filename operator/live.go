@@ -75,12 +75,13 @@ func (s *Server) sendLive(c *call, watch func(ctx context.Context, send func(lin
 		}
 		return nil
 	})
-	if refusal, ok := errors.AsType[*request.Refusal](err); events == nil && ok && refusal.Code == "no_browser" {
+	// A watch that ends with neither a line nor an error began just as its browser closed.
+	if refusal, ok := errors.AsType[*request.Refusal](err); events == nil && (err == nil || ok && refusal.Code == "no_browser") {
 		events = openEvents(c) // for a viewer, a browser that has closed or is yet to open is no fault
 		events.send(sseData(live.Message{Window: &live.Window{Tabs: []live.Tab{}}}.Line()))
 	}
 	if events == nil {
-		return c.acknowledge(err)
+		return err
 	}
 	events.close()
 	return nil

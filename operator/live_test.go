@@ -111,7 +111,7 @@ func TestAPersonTakesOverThroughAnotherNode(t *testing.T) {
 		assert.NotContains(t, told, "Quillfeather")
 		assert.NotContains(t, told, `\"`+pin)
 	}
-	awaitLive(t, address+"/live", func(m live.Message) bool { return len(m.Window.Tabs) == 0 })
+	awaitLive(t, address+"/live", func(m live.Message) bool { return m.Window != nil && len(m.Window.Tabs) == 0 })
 }
 
 func TestAPersonGivesRunsALogin(t *testing.T) {
