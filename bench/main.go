@@ -26,6 +26,9 @@ type options struct {
 	Binary      string   `help:"The Porthole to measure." default:"bin/porthole" type:"existingfile"`
 	Peers       string   `help:"Where the peers are installed." default:"bench/peers/node_modules" type:"existingdir"`
 	Browser     string   `help:"The browser for all. By default the one that Porthole would choose."`
+	Results     string   `help:"Add the figures to those in this file, replacing rows that it has, and report them all." placeholder:"FILE.json"`
+	Report      bool     `help:"Measure nothing: only report what is in --results."`
+	Chart       string   `help:"Draw Porthole's lead on each row." placeholder:"FILE.svg"`
 }
 
 // A measurement takes figures and records them on the rig.
@@ -53,12 +56,37 @@ func main() {
 	cli.FatalIfErrorf(run(o))
 }
 
-func run(o options) error {
+func run(o options) (err error) {
+	if o.Report && o.Results == "" {
+		return errors.New("--report needs --results")
+	}
+	all, err := readResults(o.Results)
+	if err != nil {
+		return fmt.Errorf("%s: %w", o.Results, err)
+	}
+	if !o.Report {
+		var taken results
+		if taken, err = take(o); len(taken.Lines) == 0 {
+			return err
+		}
+		if all.merge(taken); o.Results != "" {
+			err = errors.Join(err, all.write(o.Results))
+		}
+	}
+	fmt.Printf("%s.\nMedian (least–most) of the checked repetitions. In bold, Porthole's lead over the row's best peer.\n%s", all.Setting, all.markdown())
+	if o.Chart != "" {
+		err = errors.Join(err, os.WriteFile(o.Chart, all.chart(), 0o644)) //nolint:gosec // it is for the docs
+	}
+	return err
+}
+
+// take goes on past a measurement that fails, and returns the figures that it got even if it is interrupted.
+func take(o options) (results, error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	r, err := newRig(ctx, o)
 	if err != nil {
-		return err
+		return results{}, err
 	}
 	defer r.close()
 
@@ -72,8 +100,7 @@ func run(o options) error {
 			failures = append(failures, fmt.Errorf("%s: %w", m.name, err))
 		}
 	}
-	fmt.Printf("%s\n\n%s", r.describe(), r.results.markdown())
-	return errors.Join(failures...)
+	return r.results, errors.Join(failures...)
 }
 
 func chosen(choice []string, name string) bool {

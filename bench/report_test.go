@@ -1,10 +1,13 @@
 package main
 
 import (
+	"encoding/xml"
 	"errors"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestTheLeadIsOverTheBestPeerThatFinished(t *testing.T) {
@@ -28,7 +31,8 @@ func TestTheLeadIsOverTheBestPeerThatFinished(t *testing.T) {
 	r.add(rate, slow, 30)
 	r.own("Idle", 21)
 
-	assert.Equal(t, `|  | Us | Fast | Slow | Bare |
+	assert.Equal(t, `
+|  | Us | Fast | Slow | Bare |
 | --- | --- | --- | --- | --- |
 | Click | 40 (30–90) **2.5×** | 100 | 400 | 3.2 |
 | Table | 100 **9.0×** | failed | 900 |  |
@@ -36,8 +40,32 @@ func TestTheLeadIsOverTheBestPeerThatFinished(t *testing.T) {
 
 - Fast, Table: the view is stale
 
-|  | Porthole |
+| Alone | Porthole |
 | --- | --- |
 | Idle | 21 |
 `, r.markdown())
+}
+
+func TestKeptResultsAreReportedWithNewerOnes(t *testing.T) {
+	us, them := &contestant{title: charted}, &contestant{title: "A & B", side: peer}
+	click, form := row{label: "Click, ms"}, row{label: "<Form>, ms"}
+	var first, second results
+	first.add(click, us, 10)
+	first.add(click, them, 20)
+	first.add(form, us, 10)
+	first.add(form, them, 30)
+	second.add(click, us, 5)
+
+	path := filepath.Join(t.TempDir(), "results.json")
+	require.NoError(t, first.write(path))
+	all, err := readResults(path)
+	require.NoError(t, err)
+	all.merge(second)
+	assert.Contains(t, all.markdown(), "| Click, ms | 5.0 |  |\n| <Form>, ms | 10.0 **3.0×** | 30 |\n", "no lead over another run's figure")
+
+	var chart struct {
+		Texts []string `xml:"g>text"`
+	}
+	require.NoError(t, xml.Unmarshal(all.chart(), &chart))
+	assert.Equal(t, []string{"<Form>, ms", "3.0×", "A & B"}, chart.Texts)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -29,7 +30,6 @@ type rig struct {
 	drivers []driver
 
 	scratch string
-	machine string
 }
 
 func newRig(ctx context.Context, o options) (*rig, error) {
@@ -50,13 +50,14 @@ func newRig(ctx context.Context, o options) (*rig, error) {
 	}
 
 	r := &rig{options: o}
-	r.machine = fmt.Sprintf("%d cores of %s; %s (%s)", runtime.NumCPU(), cpus[0].ModelName, filepath.Base(o.Browser), strings.TrimSpace(string(version)))
+	r.results.Setting = fmt.Sprintf("%d cores of %s; %s (%s)%s", runtime.NumCPU(), cpus[0].ModelName,
+		filepath.Base(o.Browser), strings.TrimSpace(string(version)), peerVersions(o.Peers))
 	for name, who := range contestants {
 		if chosen(o.Contestants, name) {
 			r.entered = append(r.entered, who)
 		}
 	}
-	slices.SortFunc(r.entered, inOrder)
+	slices.SortFunc(r.entered, func(a, b *contestant) int { return cmp.Or(cmp.Compare(a.side, b.side), cmp.Compare(a.title, b.title)) })
 	if r.scratch, err = os.MkdirTemp("", "bench"); err != nil {
 		return nil, err
 	}
@@ -69,17 +70,14 @@ func (r *rig) close() {
 	_ = os.RemoveAll(r.scratch)
 }
 
-// describe says what the figures were taken with.
-func (r *rig) describe() string {
+func peerVersions(installed string) (versions string) {
 	var peers struct{ Dependencies map[string]string }
-	listed, _ := os.ReadFile(filepath.Join(r.Peers, "..", "package.json"))
+	listed, _ := os.ReadFile(filepath.Join(installed, "..", "package.json"))
 	_ = json.Unmarshal(listed, &peers) // without it the versions go unnamed
-	versions := []string{r.machine}
 	for _, name := range slices.Sorted(maps.Keys(peers.Dependencies)) {
-		versions = append(versions, name+" "+peers.Dependencies[name])
+		versions += "; " + name + " " + peers.Dependencies[name]
 	}
-	return fmt.Sprintf("%s.\nMedian (least–most) of up to %d checked repetitions. In bold, Porthole's lead over the row's best peer.",
-		strings.Join(versions, "; "), r.Repeat)
+	return versions
 }
 
 // start returns a contestant's driver, in a folder of its own.
