@@ -20,18 +20,26 @@ type act struct {
 	effects Effects
 }
 
+// An Account is what an act did, in sentences, and what followed.
+type Account struct {
+	Did     string
+	Effects Effects
+}
+
+func (a Account) String() string { return strings.TrimSpace(a.Did + " " + a.Effects.String()) }
+
 // perform runs an act and returns its account: the sentence that steps gives, and then what followed. Steps that are
 // interrupted should still say what they had done. An error tells what followed too, which would otherwise be lost.
-func (t *Tab) perform(steps func(*act) (string, error)) (string, error) {
+func (t *Tab) perform(steps func(*act) (string, error)) (Account, error) {
 	a := &act{tab: t}
 	said, err := steps(a)
 	if err == nil || errors.Is(err, errInterrupted) && said != "" {
-		return strings.TrimSpace(said + " " + a.effects.String()), nil
+		return Account{said, a.effects}, nil
 	}
 	if followed := a.effects.sentences(); len(followed) > 0 {
 		err = fmt.Errorf("%w. %s", err, strings.Join(followed, " "))
 	}
-	return "", err
+	return Account{}, err
 }
 
 // settle gives input to a frame and waits for what it sets off. It returns errInterrupted if no more can follow.
@@ -51,7 +59,7 @@ func (a *act) proved() { a.effects.Changed = true }
 // quote makes a page's text, or the caller's, fit into a sentence, with its spaces and line breaks as they are.
 func (a *act) quote(s string) string {
 	const longest = 120
-	return outline.Quote(a.tab.browser.options.Secrets.Redact(s), longest)
+	return outline.Quote(a.tab.browser.secrets.Load().Redact(s), longest)
 }
 
 // then returns the effects of two actions in a row.
@@ -65,6 +73,7 @@ func (e Effects) then(next Effects) Effects {
 	e.Tabs = append(e.Tabs, next.Tabs...)
 	e.Downloads = append(e.Downloads, next.Downloads...)
 	e.Notes = append(e.Notes, next.Notes...)
+	e.Alerts = append(e.Alerts, next.Alerts...)
 	return e
 }
 

@@ -20,10 +20,10 @@ import (
 
 // Attach gives files to a file input, hidden or not, to the chooser that a click on the element opens, or else to the
 // element as a place to drop them.
-func (e *Element) Attach(ctx context.Context, files ...File) (string, error) {
+func (e *Element) Attach(ctx context.Context, files ...File) (Account, error) {
 	paths, err := e.Frame.tab.browser.stage(files)
 	if err != nil {
-		return "", err
+		return Account{}, err
 	}
 	return e.Frame.tab.perform(func(a *act) (string, error) {
 		var field runtime.RemoteObjectID

@@ -22,12 +22,12 @@ const (
 
 // SelectOption chooses options by label or value, in a native select or in a widget that opens a list, and fails unless
 // the choice shows. Where nothing matches, the error lists the options.
-func (e *Element) SelectOption(ctx context.Context, options []string, secrets *secret.Vault) (string, error) {
+func (e *Element) SelectOption(ctx context.Context, options []string, secrets *secret.Vault) (Account, error) {
 	expanded := make([]string, len(options))
 	for i, option := range options {
 		var err error
 		if expanded[i], err = e.expand(ctx, option, secrets); err != nil {
-			return "", err
+			return Account{}, err
 		}
 	}
 	return e.Frame.tab.perform(func(a *act) (string, error) { return a.choose(ctx, e, expanded) })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/chromedp/cdproto/page"
 
@@ -83,17 +84,25 @@ func (t *Tab) onDialog(session *devtools.Session, event devtools.Event) {
 	switch {
 	case opened.Type == page.DialogTypeAlert:
 		t.note("An alert said %q and was accepted.", dialog.Message)
+		t.noteAlert(dialog)
 		t.closeDialog(dialog, true, "")
 	case opened.Type == page.DialogTypeBeforeunload:
 		t.note("The page warned that changes may be lost on leaving it; the warning was accepted.")
 		t.closeDialog(dialog, true, "")
 	case t != b.active || t.refusesDialogs:
 		t.note("A %s dialog in tab %d said %q and was dismissed.", dialog.Kind, t.number, dialog.Message)
+		t.noteAlert(dialog)
 		t.closeDialog(dialog, false, "")
 	default:
 		t.unblock()
 		t.dialog = dialog
 		close(t.blocked)
+	}
+}
+
+func (t *Tab) noteAlert(dialog *Dialog) {
+	if news := &t.browser.news; !t.Private() && len(news.Alerts) < maxNotes && !slices.Contains(news.Alerts, dialog.Message) {
+		news.Alerts = append(news.Alerts, dialog.Message)
 	}
 }
 

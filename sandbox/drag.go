@@ -37,7 +37,7 @@ func (d Drop) String() string {
 }
 
 // Drag presses on a spot, moves the pointer in steps and lets go. That works HTML's drag and drop too.
-func (t *Tab) Drag(ctx context.Context, from Spot, to Drop) (string, error) {
+func (t *Tab) Drag(ctx context.Context, from Spot, to Drop) (Account, error) {
 	return t.perform(func(a *act) (string, error) {
 		e := from.Element
 		if to.Element != nil { // nothing is picked up that cannot be put down

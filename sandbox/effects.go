@@ -29,6 +29,8 @@ type Effects struct {
 	Dialog *Dialog
 	// Notes are whole sentences on anything else: an alert, a refusal, a tab that closed.
 	Notes []string
+	// Alerts are the messages of the dialogs that were answered unasked. Notes tells of them too.
+	Alerts []string
 }
 
 // Request is a page's request and how it ended. Outcome is empty if it has no answer yet.

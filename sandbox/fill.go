@@ -48,23 +48,23 @@ type readback struct {
 
 // Fill replaces what a field holds, and fails unless that took. Placeholders are expanded for the field's own frame.
 // In a field of one line, a final line break presses Enter.
-func (e *Element) Fill(ctx context.Context, text string, secrets *secret.Vault) (string, error) {
+func (e *Element) Fill(ctx context.Context, text string, secrets *secret.Vault) (Account, error) {
 	return e.write(ctx, entry{Text: text}, secrets)
 }
 
 // Type is Fill key by key, at the caret of a field that has the keyboard and otherwise at its end.
-func (e *Element) Type(ctx context.Context, text string, secrets *secret.Vault) (string, error) {
+func (e *Element) Type(ctx context.Context, text string, secrets *secret.Vault) (Account, error) {
 	return e.write(ctx, entry{Text: text, Append: true, byKey: true}, secrets)
 }
 
-func (e *Element) write(ctx context.Context, en entry, secrets *secret.Vault) (string, error) {
+func (e *Element) write(ctx context.Context, en entry, secrets *secret.Vault) (Account, error) {
 	written := strings.ReplaceAll(en.Text, "\r\n", "\n")
 	if secret.HasPlaceholder(written) {
 		en.Placeholders = strings.TrimSpace(written)
 	}
 	var err error
 	if en.Text, err = e.expand(ctx, written, secrets); err != nil {
-		return "", err
+		return Account{}, err
 	}
 	return e.Frame.tab.perform(func(a *act) (string, error) {
 		f, err := a.enter(ctx, e, en)

@@ -175,10 +175,10 @@ func chords(keys string) (all [][]command, err error) {
 
 // Press presses keys such as "Enter" or "Control+A", several if spaces separate them, in an element or, if that is nil,
 // wherever the keyboard is. Before each key but the first it calls proceed, whose error stops it.
-func (t *Tab) Press(ctx context.Context, e *Element, keys string, proceed func() error) (string, error) {
+func (t *Tab) Press(ctx context.Context, e *Element, keys string, proceed func() error) (Account, error) {
 	all, err := chords(keys)
 	if err != nil {
-		return "", err
+		return Account{}, err
 	}
 	return t.perform(func(a *act) (string, error) {
 		said := "Pressed " + text.Line(keys)
@@ -214,7 +214,7 @@ func (t *Tab) Press(ctx context.Context, e *Element, keys string, proceed func()
 }
 
 // Focus gives the keyboard to the element.
-func (e *Element) Focus(ctx context.Context) (string, error) {
+func (e *Element) Focus(ctx context.Context) (Account, error) {
 	return e.Frame.tab.perform(func(a *act) (string, error) {
 		a.proved()
 		return fmt.Sprintf("The keyboard is in %s.", e), a.settle(ctx, e.Frame, e.focus)

@@ -87,7 +87,7 @@ func moveTo(at Point, pressed bool) command {
 }
 
 // Click presses on a spot once it can be reached, and returns an account of what followed.
-func (t *Tab) Click(ctx context.Context, spot Spot, g Gesture) (string, error) {
+func (t *Tab) Click(ctx context.Context, spot Spot, g Gesture) (Account, error) {
 	return t.perform(func(a *act) (string, error) {
 		e := spot.Element
 		said := fmt.Sprintf("%s %s.", g.verb(), spot)
@@ -165,7 +165,7 @@ func (s Spot) aim(ctx context.Context, n needs) (Point, error) {
 }
 
 // Hover rests the pointer on a spot.
-func (t *Tab) Hover(ctx context.Context, spot Spot) (string, error) {
+func (t *Tab) Hover(ctx context.Context, spot Spot) (Account, error) {
 	return t.perform(func(a *act) (string, error) {
 		at, err := spot.aim(ctx, needs{})
 		if err != nil {
@@ -193,7 +193,7 @@ func (e *Element) checked(ctx context.Context) (now checkedState, err error) {
 }
 
 // SetChecked brings a checkbox, switch or radio button into a state, by clicking it if it is in another.
-func (e *Element) SetChecked(ctx context.Context, checked bool) (string, error) {
+func (e *Element) SetChecked(ctx context.Context, checked bool) (Account, error) {
 	return e.Frame.tab.perform(func(a *act) (string, error) {
 		want := map[bool]string{true: "checked", false: "unchecked"}[checked]
 		before, err := e.checked(ctx)

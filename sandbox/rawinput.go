@@ -21,7 +21,7 @@ type RawInput struct {
 }
 
 // Input sends events one after another, and returns an account of what followed. Held says that the left button is down already.
-func (t *Tab) Input(ctx context.Context, said string, held bool, events ...RawInput) (string, error) {
+func (t *Tab) Input(ctx context.Context, said string, held bool, events ...RawInput) (Account, error) {
 	var steps [][]command
 	for _, e := range events {
 		switch e.Kind {
@@ -36,14 +36,14 @@ func (t *Tab) Input(ctx context.Context, said string, held bool, events ...RawIn
 		case "keydown", "keyup":
 			whole, err := chord(e.Key)
 			if err != nil {
-				return "", err
+				return Account{}, err
 			}
 			steps = append(steps, slices.DeleteFunc(whole, func(c command) bool {
 				params, _ := c.params.(input.DispatchKeyEventParams)
 				return (params.Type == input.DispatchKeyEventTypeKeyUp) != (e.Kind == "keyup")
 			}))
 		default:
-			return "", fmt.Errorf("%q is no kind of input", e.Kind)
+			return Account{}, fmt.Errorf("%q is no kind of input", e.Kind)
 		}
 	}
 	return t.perform(func(a *act) (string, error) {

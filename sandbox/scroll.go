@@ -64,10 +64,10 @@ func (m move) direction() string {
 
 // Scroll moves the panel at a spot, or with no spot whatever fills the screen, as words such as "down" or "up 300" say.
 // An element with no words is brought into view.
-func (t *Tab) Scroll(ctx context.Context, spot *Spot, words string) (string, error) {
+func (t *Tab) Scroll(ctx context.Context, spot *Spot, words string) (Account, error) {
 	m, err := parseMove(words)
 	if err != nil {
-		return "", err
+		return Account{}, err
 	}
 	return t.perform(func(a *act) (said string, err error) {
 		frame := t.Frame()

@@ -29,7 +29,7 @@ func (m *viewMemory) show(view *View, page *reading, lines []outline.Line, limit
 		before = m.lines
 	}
 	notes := outline.Vanished(page.Vanished, before, lines)
-	eventful := len(notes) > 0
+	view.Vanished = notes
 	if view.Wall {
 		notes = append(notes, outline.Notef("this is a human-verification wall: do not try to pass it; ask a person if you can, or say that you are blocked"))
 	}
@@ -43,7 +43,7 @@ func (m *viewMemory) show(view *View, page *reading, lines []outline.Line, limit
 	view.Lines, view.Whole = lines, true
 	if before != nil {
 		changes, size := outline.Changes(before, lines), len(outline.Render(lines))
-		view.Unchanged = changes == nil && !eventful
+		view.Unchanged = changes == nil && len(view.Vanished) == 0
 		switch {
 		case full:
 		case changes == nil:

@@ -41,6 +41,8 @@ type View struct {
 	Wall bool
 	// Lines are the outline as data, whole even where Text is not.
 	Lines []outline.Line
+	// Vanished are the notes, in Text, of messages that came and went since the last view.
+	Vanished []outline.Line
 }
 
 // View reads the tab's page, with its frames, and remembers what it showed.

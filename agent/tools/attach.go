@@ -43,8 +43,8 @@ func attach(ctx context.Context, c *Call, a attachArgs) (Result, error) {
 		defer body.Close()
 		files = append(files, sandbox.File{Name: name, Body: body})
 	}
-	said, err := c.Element.Attach(ctx, files...)
-	return Result{Text: said}, err
+	account, err := c.Element.Attach(ctx, files...)
+	return accounted(account), err
 }
 
 func (c *Call) noSuchFile(ctx context.Context, name string) error {

@@ -81,8 +81,8 @@ func interactWithCanvas(ctx context.Context, c *Call, a canvasInputArgs) (Result
 	}
 	s := surface{c, facts.Content, box.Width / max(c.Element.Box.Width, 1)}
 	s.content.X, s.content.Y = box.X+s.content.X*s.scale, box.Y+s.content.Y*s.scale
-	said, err := s.perform(ctx, a, events)
-	return Result{Text: said}, err
+	account, err := s.perform(ctx, a, events)
+	return accounted(account), err
 }
 
 // events returns the raw inputs of an action. Those that the sandbox has a gesture for have none.
@@ -125,7 +125,7 @@ func (a canvasInputArgs) events() ([]typedCanvasEvent, error) {
 	return []typedCanvasEvent{{a.Action, a.CanvasEvent}}, nil
 }
 
-func (s surface) perform(ctx context.Context, a canvasInputArgs, events []typedCanvasEvent) (string, error) {
+func (s surface) perform(ctx context.Context, a canvasInputArgs, events []typedCanvasEvent) (sandbox.Account, error) {
 	tab := s.Element.Frame.Tab()
 	switch a.Action {
 	case "press":
@@ -139,7 +139,7 @@ func (s surface) perform(ctx context.Context, a canvasInputArgs, events []typedC
 	case "click", "dblclick", "tap", "hover":
 		spot, err := s.spot(ctx, a.CanvasEvent, a.writes())
 		if err != nil {
-			return "", err
+			return sandbox.Account{}, err
 		}
 		if a.Action == "hover" {
 			return tab.Hover(ctx, spot)
@@ -156,12 +156,12 @@ func (s surface) perform(ctx context.Context, a canvasInputArgs, events []typedC
 	for _, event := range events {
 		kind := strings.TrimPrefix(strings.TrimPrefix(event.Type, "mouse"), "pointer")
 		if key := strings.ToLower(event.Value); strings.HasPrefix(kind, "key") && strings.HasSuffix(key, "tab") && len(events) > 1 {
-			return "", &Error{Code: CodeArguments, Message: "Tab would take the later events out of the canvas: send it with press"}
+			return sandbox.Account{}, &Error{Code: CodeArguments, Message: "Tab would take the later events out of the canvas: send it with press"}
 		}
 		last.X, last.Y = cmp.Or(event.X, last.X), cmp.Or(event.Y, last.Y)
 		spot, err := s.spot(ctx, last, kind == "down")
 		if err != nil {
-			return "", err
+			return sandbox.Account{}, err
 		}
 		after = kind == "down" || after && kind != "up"
 		inputs = append(inputs, sandbox.RawInput{

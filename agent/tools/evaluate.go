@@ -80,7 +80,9 @@ func (c *Call) showValue(value json.RawMessage, effects sandbox.Effects) Result 
 	if len(written) > partSize {
 		said = fmt.Sprintf("The beginning of its value, of %d bytes; for the rest return a slice, or use browser-pipe:", len(written))
 	}
-	return Result{Text: strings.TrimSpace(tell("The script ran.", effects).Text + " " + said), Content: c.clip(written, partSize)}
+	result := tell("The script ran.", effects)
+	result.Text, result.Content = result.Text+" "+said, c.clip(written, partSize)
+	return result
 }
 
 // valueText returns a JSON string's text, and any other value as indented JSON.

@@ -166,7 +166,7 @@ func (p *pager) turn(ctx context.Context) error {
 	if err := p.Permit(ctx, p.next, "click for the next page"); err != nil {
 		return err
 	}
-	said, err := p.tab.Click(ctx, sandbox.Spot{Element: p.next}, sandbox.Gesture{})
+	clicked, err := p.tab.Click(ctx, sandbox.Spot{Element: p.next}, sandbox.Gesture{})
 	if err != nil {
 		return err
 	}
@@ -189,8 +189,8 @@ func (p *pager) turn(ctx context.Context) error {
 			}
 			return nil
 		}
-		if time.Now().After(deadline) && (page == nil || strings.Contains(said, "did not succeed")) {
-			return fmt.Errorf("no new rows of the same kind came. %s", said)
+		if time.Now().After(deadline) && (page == nil || slices.ContainsFunc(clicked.Effects.Requests, func(r sandbox.Request) bool { return r.Failed })) {
+			return fmt.Errorf("no new rows of the same kind came. %s", clicked)
 		} else if time.Now().After(deadline) {
 			return errSameRows
 		}

@@ -112,14 +112,14 @@ func interact(ctx context.Context, c *Call, a interactArgs) (Result, error) {
 			spot.Over = c.Element.String()
 		}
 	}
-	said, err := a.perform(ctx, c, tab, spot)
-	return Result{Text: said}, err
+	account, err := a.perform(ctx, c, tab, spot)
+	return accounted(account), err
 }
 
-func (a interactArgs) perform(ctx context.Context, c *Call, tab *sandbox.Tab, spot sandbox.Spot) (string, error) {
+func (a interactArgs) perform(ctx context.Context, c *Call, tab *sandbox.Tab, spot sandbox.Spot) (sandbox.Account, error) {
 	e, value := c.Element, string(a.Value)
 	if value == "" && slices.Contains([]string{"press", "type", "drag"}, a.Action) {
-		return "", &Error{Code: CodeArguments, Message: a.Action + " needs a value"}
+		return sandbox.Account{}, &Error{Code: CodeArguments, Message: a.Action + " needs a value"}
 	}
 	switch a.Action {
 	case "click", "dblclick", "tap":
@@ -134,7 +134,7 @@ func (a interactArgs) perform(ctx context.Context, c *Call, tab *sandbox.Tab, sp
 		}
 		to, err := c.drop(ctx, tab, value)
 		if err != nil {
-			return "", err
+			return sandbox.Account{}, err
 		}
 		return tab.Drag(ctx, spot, to)
 	case "scroll":
@@ -149,7 +149,7 @@ func (a interactArgs) perform(ctx context.Context, c *Call, tab *sandbox.Tab, sp
 		return tab.Press(ctx, e, value, c.permitFocus(ctx, tab, value))
 	}
 	if e == nil {
-		return "", errors.New("no field is there to " + a.Action + "; give a target such as @e3")
+		return sandbox.Account{}, errors.New("no field is there to " + a.Action + "; give a target such as @e3")
 	}
 	switch a.Action {
 	case "fill":
@@ -165,7 +165,7 @@ func (a interactArgs) perform(ctx context.Context, c *Call, tab *sandbox.Tab, sp
 	case "setChecked":
 		checked, known := truths[strings.ToLower(strings.TrimSpace(value))]
 		if !known {
-			return "", &Error{Code: CodeArguments, Message: fmt.Sprintf("setChecked takes true or false, not %.40q", value)}
+			return sandbox.Account{}, &Error{Code: CodeArguments, Message: fmt.Sprintf("setChecked takes true or false, not %.40q", value)}
 		}
 		return e.SetChecked(ctx, checked)
 	}

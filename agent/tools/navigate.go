@@ -70,13 +70,13 @@ func navigate(ctx context.Context, c *Call, a navigateArgs) (Result, error) {
 		return Result{}, errors.Join(append([]error{err}, notesOf(effects)...)...)
 	}
 	if a.WaitUntil == "" || effects.Dialog != nil {
-		return Result{Text: effects.String()}, nil
+		return accounted(sandbox.Account{Effects: effects}), nil
 	}
 	waited, err := wait(ctx, c, waitArgs{State: a.WaitUntil, Timeout: tab.Browser().Settings().NavigationTimeout})
 	if err != nil { // the page is there all the same
-		return Say("%s But %s.", effects, err), context.Cause(ctx)
+		waited, err = Say("But %s.", err), context.Cause(ctx)
 	}
-	return Say("%s %s", effects, waited.Text), nil
+	return Result{Text: effects.String() + " " + waited.Text, Effects: &effects}, err
 }
 
 // notesOf keeps what else happened during an action that failed.
@@ -92,5 +92,10 @@ func tell(sentence string, effects sandbox.Effects) Result {
 	if effects.Quiet() {
 		return Result{Text: sentence}
 	}
-	return Result{Text: strings.TrimSpace(sentence + " " + effects.String())}
+	return accounted(sandbox.Account{Did: sentence, Effects: effects})
+}
+
+// accounted returns an act's account as a result.
+func accounted(account sandbox.Account) Result {
+	return Result{Text: account.String(), Effects: &account.Effects}
 }

@@ -63,6 +63,8 @@ type Result struct {
 	// View is set by a tool whose result is the outline, so that no second one follows it.
 	View   *sandbox.View
 	Images []model.Image
+	// Effects is what followed an action, of which Text tells. It is nil if the tool did not act on a page.
+	Effects *sandbox.Effects
 
 	// Element, Wrote and Moved are set by the gate: what the call was aimed at, whether it counted as
 	// a write, and whether another page is now in front.
