@@ -22,6 +22,7 @@ import (
 type options struct {
 	Only        []string `help:"Measurements to take, of: ${measurements}. By default all." enum:"${measurements}" placeholder:"NAME"`
 	Contestants []string `help:"Who takes part, of: ${contestants}. By default all." enum:"${contestants}" placeholder:"NAME"`
+	Through     []string `help:"The interfaces that the wide measurements go through, of: ${ways}. By default all." enum:"${ways}" placeholder:"NAME"`
 	Repeat      int      `help:"Timed repetitions, after one to warm up." default:"9"`
 	Binary      string   `help:"The Porthole to measure." default:"bin/porthole" type:"existingfile"`
 	Peers       string   `help:"Where the peers are installed." default:"bench/peers/node_modules" type:"existingdir"`
@@ -51,6 +52,7 @@ func main() {
 	var o options
 	cli := kong.Parse(&o, kong.Name("bench"), kong.Vars{
 		"measurements": strings.Join(names, ", "),
+		"ways":         strings.Join(slices.Sorted(maps.Keys(ways)), ", "),
 		"contestants":  strings.Join(slices.Sorted(maps.Keys(contestants)), ", "),
 	})
 	cli.FatalIfErrorf(run(o))

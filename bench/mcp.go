@@ -24,7 +24,7 @@ func startMCP(ctx context.Context, command *exec.Cmd) (*mcpServer, error) {
 }
 
 // call returns the text of a tool's result.
-func (s *mcpServer) call(ctx context.Context, tool string, args arguments) (string, error) {
+func (s *mcpServer) call(ctx context.Context, tool string, args any) (string, error) {
 	result, err := s.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", tool, err)

@@ -8,21 +8,11 @@ import (
 	"porthole/agent/model/modeltest"
 )
 
-func init() { measure("prompt", prompt) }
+func init() { measure("prompt", served(prompt)) }
 
 // prompt measures what every request costs, and how much of one a provider's cache can serve, over a run of 30 steps.
-func prompt(ctx context.Context, r *rig) error {
+func prompt(ctx context.Context, r *rig, s *service) error {
 	const steps, settled = 30, 5
-	dir, err := r.folder()
-	if err != nil {
-		return err
-	}
-	s, err := r.serve(dir)
-	if err != nil {
-		return err
-	}
-	defer s.close()
-
 	porthole := &streamed{service: s}
 	t := &trial{rig: r, ctx: ctx, driver: porthole}
 	var requests []modeltest.Turn

@@ -12,7 +12,7 @@ import (
 	"porthole/operator/demo"
 )
 
-func init() { measure("routines", routines) }
+func init() { measure("routines", served(routines)) }
 
 // thinkingTime is what the scripted model takes for each turn.
 const thinkingTime = 2 * time.Second
@@ -25,7 +25,7 @@ type routineJob struct {
 }
 
 // routines measures a job's first run against its replay with other inputs, which must take one model call.
-func routines(ctx context.Context, r *rig) error {
+func routines(ctx context.Context, r *rig, s *service) error {
 	shop := httptest.NewServer(demo.NewShop())
 	defer shop.Close()
 	wiki, err := apps.StartWiki()
@@ -33,15 +33,6 @@ func routines(ctx context.Context, r *rig) error {
 		return err
 	}
 	defer wiki.Close()
-	dir, err := r.folder()
-	if err != nil {
-		return err
-	}
-	s, err := r.serve(dir)
-	if err != nil {
-		return err
-	}
-	defer s.close()
 
 	for _, job := range []routineJob{
 		{"the demo shop", shop.URL, demo.Password, jobs.BuyItem, jobs.Buyer, [2]arguments{

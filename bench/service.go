@@ -1,6 +1,12 @@
 package main
 
 import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -8,6 +14,7 @@ import (
 
 	"porthole/agent/model/modeltest"
 	"porthole/cmd/porthole/portholetest"
+	"porthole/operator/client"
 )
 
 // instantModel hands each request to whoever reads turns, and replies with what they send to answers.
@@ -57,6 +64,51 @@ func (r *rig) serve(dir string, flags ...string) (s *service, err error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// withService lends use a new service.
+func (r *rig) withService(use func(*service) error) error {
+	dir, err := r.folder()
+	if err != nil {
+		return err
+	}
+	s, err := r.serve(dir)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	return use(s)
+}
+
+// served makes a measurement of one that needs a service.
+func served(take func(context.Context, *rig, *service) error) func(context.Context, *rig) error {
+	return func(ctx context.Context, r *rig) error {
+		return r.withService(func(s *service) error { return take(ctx, r, s) })
+	}
+}
+
+// send posts to the API and reads the whole answer.
+func (s *service) send(path string, request any) ([]byte, error) {
+	body, _ := json.Marshal(request) // plain values always marshal
+	response, err := http.Post(s.url+"/operator/"+path, "application/json", bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if response.StatusCode >= http.StatusBadRequest {
+		return nil, fmt.Errorf("%s: %s", path, answer)
+	}
+	return answer, err
+}
+
+// call is send for a call that answers with a run.
+func (s *service) call(path string, request any) (run client.Run, err error) {
+	answer, err := s.send(path, request)
+	if err == nil {
+		err = json.Unmarshal(answer, &run)
+	}
+	return run, err
 }
 
 func (s *service) pid() int { return s.command.Process.Pid }

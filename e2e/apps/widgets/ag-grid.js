@@ -1,7 +1,8 @@
 import { AllCommunityModule, createGrid, ModuleRegistry } from "ag-grid-community";
 import { app, saves } from "./page.js";
 
-const rowData = Array.from({ length: 500 }, (_, i) => ({ part: `Part ${i + 1}`, price: ((i * 37) % 500) + 1, note: "none" }));
+const length = Number(new URLSearchParams(location.search).get("rows") ?? 500);
+const rowData = Array.from({ length }, (_, i) => ({ part: `Part ${i + 1}`, price: ((i * 37) % 500) + 1, note: "none" }));
 
 ModuleRegistry.registerModules([AllCommunityModule]);
 app.style.cssText = "height: 420px; width: 760px";
