@@ -11,7 +11,7 @@ import (
 
 // constrain holds a decoded value to its field's enum and bounds.
 func constrain(f field, v reflect.Value, path string) error {
-	if choices := f.list("enum"); len(choices) > 0 {
+	if choices := f.choices(); len(choices) > 0 {
 		if err := choose(choices, v, path); err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ func constrain(f field, v reflect.Value, path string) error {
 }
 
 // choose gives a text, or each text of a list, the spelling of the choice that it matches.
-func choose(choices []string, v reflect.Value, path string) error {
+func choose(choices [][]string, v reflect.Value, path string) error {
 	if v.Kind() == reflect.Slice {
 		for i := range v.Len() {
 			if err := choose(choices, v.Index(i), path); err != nil {
@@ -43,12 +43,15 @@ func choose(choices []string, v reflect.Value, path string) error {
 		}
 		return nil
 	}
-	i := slices.IndexFunc(choices, func(choice string) bool { return Fold(choice) == Fold(v.String()) })
-	if i < 0 {
-		return refuse(path, "must be one of %s, not %.40q", strings.Join(choices, ", "), v.String())
+	var known []string
+	for _, words := range choices {
+		if slices.ContainsFunc(words, func(word string) bool { return Fold(word) == Fold(v.String()) }) {
+			v.SetString(words[0])
+			return nil
+		}
+		known = append(known, words[0])
 	}
-	v.SetString(choices[i])
-	return nil
+	return refuse(path, "must be one of %s, not %.40q", strings.Join(known, ", "), v.String())
 }
 
 // measure returns what bounds apply to: a number's value, or the length of anything else.

@@ -37,6 +37,24 @@ func DecodeStruct(data []byte, into any) error {
 	return decodeStruct(data, reflect.ValueOf(into).Elem(), "")
 }
 
+// Given returns the members that data gave a struct which was decoded from it, in their strict form and under their
+// declared names. Defaults are left out.
+func Given(data []byte, decoded any) map[string]any {
+	members, _ := object(data, "") // it has been decoded
+	v, given := reflect.ValueOf(decoded), map[string]any{}
+	for _, f := range fieldsOf(v.Type()) {
+		for name, raw := range members {
+			if f.answersTo(name) && !isBlank(raw, f.Type) {
+				var value any
+				strict, _ := json.Marshal(v.FieldByIndex(f.Index).Interface()) // it was read from JSON
+				_ = json.Unmarshal(strict, &value)
+				given[f.name] = value
+			}
+		}
+	}
+	return given
+}
+
 func decode(raw json.RawMessage, v reflect.Value, path string) error {
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))
@@ -158,15 +176,23 @@ func decodeList(raw json.RawMessage, v reflect.Value, path string) error {
 	return nil
 }
 
-var truths = map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
+var truths = map[string]bool{
+	"true": true, "yes": true, "on": true, "1": true, "checked": true,
+	"false": false, "no": false, "off": false, "0": false, "unchecked": false,
+}
+
+// Truth reads a word for true or false, and reports whether it is one.
+func Truth(word string) (truth, ok bool) {
+	truth, ok = truths[strings.ToLower(strings.TrimSpace(word))]
+	return truth, ok
+}
 
 func decodeScalar(raw json.RawMessage, v reflect.Value, path string) error {
 	written := literal(raw)
-	word := strings.ToLower(strings.TrimSpace(written))
-	number, err := strconv.ParseFloat(word, 64)
+	number, err := strconv.ParseFloat(strings.TrimSpace(written), 64)
 	isNumber := err == nil && math.Abs(number) < 1<<53
 	isWhole := isNumber && number == math.Trunc(number)
-	truth, isTruth := truths[word]
+	truth, isTruth := Truth(written)
 
 	switch {
 	case v.Kind() == reflect.String && (raw[0] == '{' || raw[0] == '['):

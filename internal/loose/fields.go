@@ -5,7 +5,7 @@
 //	json:"name,omitzero"   the name; a field with neither omitzero nor omitempty is required
 //	jsonschema:"…"         what the field means
 //	alias:"other"          another name for it
-//	enum:"a,b"             the values that it, or each of its items, may have
+//	enum:"a,b|c"           the values that it, or each of its items, may have; c is read as b
 //	min:"1" max:"9"        bounds of a number, or of the length of a text, list or map
 //	default:"…"            its value when it is left out, null or ""
 //
@@ -65,6 +65,14 @@ func (f field) answersTo(name string) bool {
 
 func (f field) list(tag string) []string {
 	return strings.FieldsFunc(f.Tag.Get(tag), func(r rune) bool { return r == ',' })
+}
+
+// choices returns each value of the field's enum, followed by the other words for it.
+func (f field) choices() (choices [][]string) {
+	for _, words := range f.list("enum") {
+		choices = append(choices, strings.Split(words, "|"))
+	}
+	return choices
 }
 
 // Fold returns the form in which names are compared: lower case, without "_", "-" or spaces.

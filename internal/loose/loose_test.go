@@ -17,7 +17,7 @@ type order struct {
 	MaxCount int           `json:"max_count" default:"3" min:"1" max:"9"`
 	Share    float64       `json:"share" default:"0.5"`
 	Gift     bool          `json:"gift" default:"true"`
-	Size     string        `json:"size,omitzero" enum:"small,extraLarge"`
+	Size     string        `json:"size,omitzero" enum:"small,extraLarge|xl"`
 	Note     *string       `json:"note,omitzero"`
 	Tags     []string      `json:"tags,omitzero"`
 	Extra    loose.JSON    `json:"extra,omitzero"`
@@ -45,6 +45,19 @@ func TestDecodeTakesWhatFormsSend(t *testing.T) {
 		require.NoError(t, loose.Decode([]byte(body), &got), name)
 		assert.Equal(t, want, got, name)
 	}
+}
+
+func TestGivenIsTheStrictFormOfWhatWasSent(t *testing.T) {
+	body := []byte(`{"Product": 42, "size": "XL", "gift": "no", "share": "", "within": "1m"}`)
+	var got order
+	require.NoError(t, loose.Decode(body, &got))
+	assert.Equal(t, map[string]any{"item": "42", "size": "extraLarge", "gift": false, "within": 60.0}, loose.Given(body, got))
+}
+
+func TestTextTakesAnyValue(t *testing.T) {
+	var got map[string]loose.Text
+	require.NoError(t, loose.Decode([]byte(`{"a": " b ", "n": 1.50, "list": ["x"]}`), &got))
+	assert.Equal(t, map[string]loose.Text{"a": " b ", "n": "1.50", "list": `["x"]`}, got)
 }
 
 func TestBlankMeansDefault(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 // Schema describes the strict form of T. A type can describe itself with a method JSONSchema.
 //
-// It keeps to the keywords that every model provider takes: no references, unions or null types.
+// It has no references, unions or null types, which some model providers refuse.
 func Schema[T any]() *jsonschema.Schema { return schemaOf(reflect.TypeFor[T]()) }
 
 func schemaOf(t reflect.Type) *jsonschema.Schema {
@@ -63,8 +63,8 @@ func fieldSchema(f field) *jsonschema.Schema {
 	if schema.Items != nil {
 		chosen = schema.Items
 	}
-	for _, choice := range f.list("enum") {
-		chosen.Enum = append(chosen.Enum, choice)
+	for _, choice := range f.choices() {
+		chosen.Enum = append(chosen.Enum, choice[0])
 	}
 	if _, ok := f.Tag.Lookup("default"); ok {
 		preset := reflect.New(f.Type)

@@ -52,6 +52,15 @@ func shortUnit(unit string) string {
 // JSONSchema describes the strict form.
 func (Seconds) JSONSchema() *jsonschema.Schema { return &jsonschema.Schema{Type: "number"} }
 
+// Text is a text that may also come as a number, a truth value, a list or an object, which it holds as JSON.
+type Text string
+
+// UnmarshalJSON keeps a string's text, and any other value as it was written.
+func (t *Text) UnmarshalJSON(data []byte) error {
+	*t = Text(literal(data))
+	return nil
+}
+
 // JSON is a value that is kept as it came, except that an object or array sent as JSON text is unwrapped.
 type JSON json.RawMessage
 

@@ -1,9 +1,10 @@
-// Package text shortens strings and finds near spellings, for messages that people and models read.
+// Package text shortens strings, counts things and finds near spellings, for messages that people and models read.
 package text
 
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -34,6 +35,14 @@ func Clip(s string, limit int) string {
 
 // Line returns s with each run of white space, line breaks included, as one space.
 func Line(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+// Count returns a number with its noun: "1 row", "2 rows".
+func Count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return strconv.Itoa(n) + " " + many
+}
 
 // Nearest returns up to n of the candidates, closest in spelling to word first.
 // One that contains the word, or is contained in it, comes ahead of those that do not.
