@@ -18,7 +18,7 @@ export default defineConfig([
   },
   { files: inPages, languageOptions: { globals: globals.browser } },
   // See types.d.ts there.
-  { files: ["agent/tools/snippets/**"], languageOptions: { globals: { axe: "readonly", porthole: "readonly", webVitals: "readonly" } } },
+  { files: ["agent/tools/catalogue/snippets/**"], languageOptions: { globals: { axe: "readonly", porthole: "readonly", webVitals: "readonly" } } },
   // Tests and examples hold both pages and Node programs.
   { ignores: inPages, languageOptions: { globals: { ...globals.browser, ...globals.nodeBuiltin } } },
   { files: ["**/testdata/**"], languageOptions: { globals: globals.nodeBuiltin } },

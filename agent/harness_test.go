@@ -16,6 +16,7 @@ import (
 	"porthole/agent/model"
 	"porthole/agent/model/modeltest"
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/agent/tools/toolstest"
 	"porthole/stream"
 )
@@ -38,7 +39,7 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, startURL string, script modeltest.Script, configure ...func(*tools.Config)) *trial {
-	defaults := func(config *tools.Config) { config.Selected, _ = tools.Select(nil, tools.Offer{}) }
+	defaults := func(config *tools.Config) { config.Selected, _ = catalogue.Select(nil, catalogue.Offer{}) }
 	tr := &trial{
 		t:       t,
 		task:    agent.Task{Prompt: "Do the job.", StartURL: startURL, Limits: agent.Limits{Steps: 30}},

@@ -21,23 +21,13 @@ const (
 )
 
 type finishArgs struct {
-	Answer  freeText        `json:"answer,omitzero" jsonschema:"The whole answer"`
+	Answer  loose.Text      `json:"answer,omitzero" jsonschema:"The whole answer"`
 	Success bool            `json:"success" default:"true"`
 	Output  json.RawMessage `json:"output,omitzero"`
 }
 
 type askArgs struct {
 	Question string `json:"question"`
-}
-
-// freeText is text, or any other JSON value as it was written.
-type freeText string
-
-func (t *freeText) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, (*string)(t)) != nil {
-		*t = freeText(data)
-	}
-	return nil
 }
 
 func finishSchema(output *OutputSchema) *jsonschema.Schema {
@@ -97,7 +87,7 @@ func (r *run) finish(arguments []byte, words string) error {
 
 // finishWith ends the run on a reply of words alone. Where an output is wanted, the words may be it.
 func (r *run) finishWith(words string) error {
-	args := finishArgs{Answer: freeText(words), Success: true}
+	args := finishArgs{Answer: loose.Text(words), Success: true}
 	if output := tools.Tidy([]byte(words)); json.Valid(output) {
 		args.Output = output
 	}

@@ -12,6 +12,7 @@ import (
 
 	"porthole/agent/model"
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/sandbox"
 	"porthole/stream"
 )
@@ -144,7 +145,8 @@ func (r *run) begin(ctx context.Context) error {
 // openStart goes to the start URL and says how that went. A page that will not open is the model's to deal with.
 func (r *run) openStart(ctx context.Context) string {
 	arguments, _ := json.Marshal(map[string]string{"url": r.task.StartURL})
-	result, err := r.Session.Prepare(ctx, "browser-navigate", arguments)
+	navigate, _ := catalogue.All().Find("browser-navigate") // it is there
+	result, err := r.Session.Prepare(ctx, navigate, arguments)
 	if err != nil {
 		if ctx.Err() == nil {
 			r.report(err)

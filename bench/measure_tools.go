@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/agent/tools/toolstest"
 	"porthole/sandbox"
 	"porthole/sandbox/guard"
@@ -136,7 +137,7 @@ func everyTool(ctx context.Context, r *rig) error {
 		for range min(r.Repeat, mostRounds) {
 			files := &toolstest.Files{}
 			files.Put("note.txt", []byte("A note"))
-			config := tools.Config{Pool: pool, Selected: tools.All(), Files: files, SearchURL: page + "?q={query}", ExtensionsDir: fixtures + "extensions"}
+			config := tools.Config{Pool: pool, Selected: catalogue.All(), Files: files, SearchURL: page + "?q={query}", ExtensionsDir: fixtures + "extensions"}
 			failures = append(failures, timeCalls(ctx, config, calls, func(tool string, ms float64) {
 				r.results.own(fmt.Sprintf("%s, %s, ms", tool, size.name), ms)
 			}))

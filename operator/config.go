@@ -10,7 +10,7 @@ import (
 	"github.com/adrg/xdg"
 	"github.com/alecthomas/kong"
 
-	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/internal/loose"
 )
 
@@ -101,7 +101,7 @@ func (c *Config) check() error {
 	need(c.PriceToolCall >= 0 && c.PriceResult >= 0, "a price cannot be negative")
 	need(c.Replicas == 1 || c.Replicas > 1 && c.NATSURL != "", "--replicas is 1, or more with --nats-url")
 	need(c.NATSURL == "" || c.SecretKey != "", "--nats-url needs --secret-key, the same on every node")
-	if _, err := tools.Select(c.AllowTools, tools.Offer{Allowed: c.AllowTools}); err != nil {
+	if _, err := catalogue.Select(c.AllowTools, catalogue.Offer{Allowed: c.AllowTools}); err != nil {
 		problems = append(problems, fmt.Errorf("--allow-tools: %w", err))
 	}
 	return errors.Join(problems...)

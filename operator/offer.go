@@ -8,6 +8,7 @@ import (
 
 	"porthole/agent/model"
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/operator/demo"
 	"porthole/operator/request"
 	"porthole/operator/runs"
@@ -68,9 +69,9 @@ func (s *Server) offer(c *call) error {
 		}
 		o.Providers = append(o.Providers, offered)
 	}
-	usual, _ := tools.Select(nil, tools.Offer{}) // with no names there is nothing to refuse
-	for _, tool := range tools.All() {
-		_, refused := tools.Select([]string{tool.Name}, tools.Offer{Allowed: s.config.AllowTools})
+	usual, _ := catalogue.Select(nil, catalogue.Offer{}) // with no names there is nothing to refuse
+	for _, tool := range catalogue.All() {
+		_, refused := catalogue.Select([]string{tool.Name}, catalogue.Offer{Allowed: s.config.AllowTools})
 		o.Tools = append(o.Tools, offeredTool{tool.Name, tool.Description, usual.Has(tool.Name), tool.Is(tools.Sensitive | tools.Operator), refused == nil})
 	}
 	return sendJSON(c, http.StatusOK, o)

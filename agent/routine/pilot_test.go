@@ -15,6 +15,7 @@ import (
 
 	"porthole/agent/routine"
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/sandbox"
 )
 
@@ -38,7 +39,7 @@ func do(t *testing.T, pilot *routine.Pilot, call, result string) {
 		arguments["value"] = value
 	}
 	written, _ := json.Marshal(arguments)
-	tool, err := tools.Selection(tools.All()).Find("browser-interact")
+	tool, err := catalogue.All().Find("browser-interact")
 	require.NoError(t, err)
 	pilot.Did(tool, written, tools.Result{Text: result, Wrote: true, Element: &sandbox.Element{Ref: parts[1]}})
 }
@@ -219,7 +220,7 @@ func TestAnInputMayBeHeldInAnAddress(t *testing.T) {
 	was.Start, is.Start = "", ""
 	first := routine.NewPilot(was, nil)
 	_, _ = first.Next(nil, noContext)
-	navigate, err := tools.Selection(tools.All()).Find("browser-navigate")
+	navigate, err := catalogue.All().Find("browser-navigate")
 	require.NoError(t, err)
 	first.Did(navigate, []byte(`{"url": "http://127.0.0.1:8/item/1"}`), tools.Result{})
 	calls, doubt := routine.NewPilot(is, first.Learnt()).Next(nil, noContext)

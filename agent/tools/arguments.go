@@ -32,7 +32,7 @@ func Tidy(written []byte) []byte {
 // DecodeArguments reads the arguments of the named tool. Its error shows the right shape.
 func DecodeArguments(name string, schema *jsonschema.Schema, arguments []byte, into any) error {
 	if err := loose.Decode(Tidy(arguments), into); err != nil {
-		return &Error{Code: CodeArguments, Message: fmt.Sprintf("%v. %s takes %s", err, name, shape(schema))}
+		return BadArguments("%v. %s takes %s", err, name, shape(schema))
 	}
 	return nil
 }

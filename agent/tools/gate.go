@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 	"strings"
 
 	"go.opentelemetry.io/otel"
@@ -10,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
+	"porthole/internal/loose"
 	"porthole/sandbox"
 	"porthole/sandbox/secret"
 	"porthole/stream"
@@ -26,6 +28,7 @@ type Call struct {
 	tool      *Tool
 	arguments json.RawMessage
 	args      any
+	given     map[string]any
 	wrote     bool
 	intended  stream.Write // its latest write
 	box       *sandbox.Box
@@ -35,31 +38,23 @@ type Call struct {
 // and stored, and redacts and bounds what comes back. Its error is always an *Error.
 // The gate's own fields of the Result are set even with an error.
 func (s *Session) Call(ctx context.Context, name string, arguments []byte) (Result, error) {
-	return s.call(ctx, s.Config().Selected, name, arguments)
+	tool, err := s.Config().Selected.Find(name)
+	if err != nil {
+		return Result{}, s.failure(&Error{Code: CodeUnknownTool, Message: err.Error()})
+	}
+	return s.Prepare(ctx, tool, arguments)
 }
 
-// Prepare is Call for the service's own steps, such as opening the start URL, which need not be selected.
-func (s *Session) Prepare(ctx context.Context, name string, arguments []byte) (Result, error) {
-	return s.call(ctx, catalogue, name, arguments)
-}
-
-func (s *Session) call(ctx context.Context, selected Selection, name string, arguments []byte) (Result, error) {
+// Prepare is Call for the service's own steps, such as opening the start URL, whose tool need not be selected.
+func (s *Session) Prepare(ctx context.Context, tool *Tool, arguments []byte) (Result, error) {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
 		return Result{}, s.failure(context.Cause(ctx))
 	}
-	config := s.Config()
-	tool, err := selected.Find(name)
-	if err != nil {
-		return Result{}, s.failure(&Error{Code: CodeUnknownTool, Message: err.Error()})
-	}
-	c := &Call{Session: s, tool: tool, arguments: Tidy(arguments)}
-	if config.Files != nil {
-		c.Files = references{config.Files, stateOf[clearedFiles](s, nil)}
-	}
-	probe, err := stateOf[experiment](s, nil).admit(tool.Name)
+	c := &Call{Session: s, tool: tool, arguments: Tidy(arguments), Files: s.Config().Files}
+	probe, err := State[Probe](s, nil).admit(tool.Name)
 	if err == nil {
 		err = c.begin(ctx)
 	}
@@ -81,7 +76,7 @@ func (s *Session) call(ctx context.Context, selected Selection, name string, arg
 		span.SetStatus(codes.Error, CodeFailed)
 	}
 	result.Element, result.Wrote, result.Moved, result.Probe = c.Element, c.wrote, s.place(ctx) != before, probe
-	result.Box = c.box
+	result.Box, result.Arguments = c.box, c.given
 	return s.safe(result), s.failure(err)
 }
 
@@ -94,6 +89,8 @@ func (c *Call) begin(ctx context.Context) error {
 	if c.args, err = c.tool.decode(own); err != nil {
 		return err
 	}
+	c.given = loose.Given(own, c.args)
+	refs.addTo(c.given)
 	if err := c.takeLoss(); err != nil {
 		return err
 	}
@@ -104,10 +101,8 @@ func (c *Call) begin(ctx context.Context) error {
 		return err
 	}
 	c.Secrets = c.Config().Secrets
-	if held := c.holding(c.Current()); held != nil {
-		if held.untrusted {
-			c.Secrets = c.Secrets.Withheld()
-		}
+	if held := c.Held(c.Current()); held != nil {
+		c.Secrets = held.secrets(c.Secrets)
 		return c.collect(ctx, held) // a later run may have selected more
 	}
 	return nil
@@ -123,7 +118,7 @@ func (c *Call) run(ctx context.Context) (_ Result, err error) {
 	}
 	writes := c.tool.Is(Writes)
 	if args, ok := args.(writing); ok {
-		writes = args.writes()
+		writes = args.Writes()
 	}
 	if writes {
 		if err := c.Permit(ctx, c.Element, Describe(c.tool.Name, c.arguments)); err != nil {
@@ -135,10 +130,10 @@ func (c *Call) run(ctx context.Context) (_ Result, err error) {
 
 func (c *Call) find(ctx context.Context, args any) (*sandbox.Element, error) {
 	if args, ok := args.(located); ok {
-		return args.locate(ctx, c)
+		return args.Locate(ctx, c)
 	}
-	if args, ok := args.(targeted); ok && args.target() != "" {
-		return c.Resolve(ctx, args.target())
+	if args, ok := args.(targeted); ok && args.Aim() != "" {
+		return c.Resolve(ctx, args.Aim())
 	}
 	return nil, nil
 }
@@ -171,4 +166,30 @@ func (s *Session) place(ctx context.Context) place {
 	path, _, _ := strings.Cut(tab.URL(), "#")
 	path, _, _ = strings.Cut(path, "?")
 	return place{tab, tab.Document(), path}
+}
+
+type stateKey struct {
+	browser *sandbox.Browser
+	kind    reflect.Type
+}
+
+// State returns what a tool keeps for one browser until that closes, or with nil for the whole Session.
+// It starts as the zero value. Calls run one at a time, so only what a listener touches needs a lock.
+func State[T any](s *Session, browser *sandbox.Browser) *T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := stateKey{browser, reflect.TypeFor[T]()}
+	if s.state[key] == nil {
+		s.state[key] = new(T)
+	}
+	return s.state[key].(*T)
+}
+
+// BrowserState returns the current browser, which it opens if there is none, and a tool's state for it.
+func BrowserState[T any](ctx context.Context, c *Call) (*sandbox.Browser, *T, error) {
+	browser, err := c.Browser(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	return browser, State[T](c.Session, browser), nil
 }

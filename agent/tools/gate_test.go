@@ -16,26 +16,6 @@ import (
 	"porthole/stream"
 )
 
-func TestSelect(t *testing.T) {
-	names := func(offer tools.Offer, names ...string) []string {
-		selection, err := tools.Select(names, offer)
-		require.NoError(t, err)
-		return selection.Names()
-	}
-	defaults := []string{
-		"browser-close", "browser-dialog", "browser-element", "browser-extract", "browser-find", "browser-interact",
-		"browser-navigate", "browser-open", "browser-search", "browser-snapshot", "browser-tabs", "browser-wait",
-	}
-	assert.Equal(t, defaults, names(tools.Offer{}))
-	assert.ElementsMatch(t, append(defaults, "browser-screenshot"), names(tools.Offer{}, "Default", "browser_screenshot"))
-	assert.Equal(t, []string{"browser-attach", "browser-dialog", "browser-interact", "browser-screenshot"},
-		names(tools.Offer{Vision: true, Files: true}, "browser-interact"))
-	assert.Equal(t, []string{"browser-find"}, names(tools.Offer{}, "browser-find", "finish"))
-
-	_, err := tools.Select([]string{"browser-navigat"}, tools.Offer{})
-	assert.ErrorContains(t, err, `the nearest is "browser-navigate"`)
-}
-
 // checkout opens a page whose payment form is in a frame of another site, and counts the payments.
 func checkout(t *testing.T, configure func(*tools.Config)) (*toolstest.Session, *atomic.Int32) {
 	var payments atomic.Int32
@@ -51,9 +31,7 @@ func checkout(t *testing.T, configure func(*tools.Config)) (*toolstest.Session, 
 }
 
 func TestAToolThatWasNotSelectedDoesNotRun(t *testing.T) {
-	s, payments := checkout(t, func(config *tools.Config) {
-		config.Selected, _ = tools.Select([]string{"browser-navigate"}, tools.Offer{})
-	})
+	s, payments := checkout(t, toolstest.Selecting("browser-navigate"))
 	assert.Contains(t, s.Fail("browser-interact", toolstest.Args{"action": "click", "target": s.Ref(`button "Pay now"`)}), "no tool")
 	assert.Zero(t, payments.Load())
 }

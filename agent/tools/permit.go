@@ -26,6 +26,27 @@ func (c *Call) Permit(ctx context.Context, element *sandbox.Element, action stri
 	return c.permit(ctx, write{element, args, action})
 }
 
+// PermitAt is Permit for a write to each of the addresses' hosts, which is cleared once.
+func (c *Call) PermitAt(ctx context.Context, addresses ...string) error {
+	cleared := map[string]bool{}
+	for _, address := range addresses {
+		if host := HostOf(address); !cleared[host] {
+			cleared[host] = true
+			if err := c.permit(ctx, write{to: writeTo(address), action: Describe(c.tool.Name, c.arguments) + " at " + host}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type writeTo string
+
+func (w writeTo) Destination(context.Context, *Call) (string, error) { return string(w), nil }
+
+// Intended returns the call's latest write.
+func (c *Call) Intended() stream.Write { return c.intended }
+
 // A write is what Permit is asked for. Without to, it goes to its element's frame or the current one.
 type write struct {
 	element *sandbox.Element
@@ -63,37 +84,37 @@ func (c *Call) intent(ctx context.Context, w write) (Intent, error) {
 		return Intent{}, err
 	}
 	intent := Intent{Write: stream.Write{Tool: c.tool.Name, Arguments: c.arguments, Description: w.action, URL: tab.URL()}}
-	address := frameAddress(tab.Frame())
+	address := FrameAddress(tab.Frame())
 	if element := w.element; element != nil {
 		address, intent.Form, intent.Controls = element.FrameURL, element.Form, []string{element.Name}
-		if hostOf(address) == "" {
-			address = frameAddress(element.Frame)
+		if HostOf(address) == "" {
+			address = FrameAddress(element.Frame)
 		}
 		intent.Description += " on " + element.String()
 		if args, ok := c.args.(operating); ok {
-			intent.Controls = append(intent.Controls, args.controls(element)...)
+			intent.Controls = append(intent.Controls, args.Controls(element)...)
 		}
 	}
 	if w.to != nil {
-		if address, err = w.to.destination(ctx, c); err != nil {
+		if address, err = w.to.Destination(ctx, c); err != nil {
 			return Intent{}, err
 		}
 		intent.Controls = append(intent.Controls, address)
 	}
-	intent.Host = cmp.Or(hostOf(address), address)
+	intent.Host = cmp.Or(HostOf(address), address)
 	return intent, nil
 }
 
-// frameAddress returns a frame's address, or for one that its page wrote, such as about:srcdoc, that page's.
-func frameAddress(frame *sandbox.Frame) string {
-	for hostOf(frame.URL()) == "" && frame.Parent() != nil {
+// FrameAddress returns a frame's address, or for one that its page wrote, such as about:srcdoc, that page's.
+func FrameAddress(frame *sandbox.Frame) string {
+	for HostOf(frame.URL()) == "" && frame.Parent() != nil {
 		frame = frame.Parent()
 	}
 	return frame.URL()
 }
 
-// hostOf returns an address's host without its port, or "" if it has none.
-func hostOf(address string) string {
+// HostOf returns an address's host without its port, or "" if it has none.
+func HostOf(address string) string {
 	parsed, err := url.Parse(address)
 	if err != nil {
 		return ""
@@ -114,14 +135,35 @@ func (c *Call) stillHolds(ctx context.Context, approved Intent, w write) bool {
 		slices.Equal(now.Form, approved.Form) && slices.Equal(now.Controls, approved.Controls)
 }
 
-// controls names the option that is chosen, or the button that Enter or a line break would press.
-func (a interactArgs) controls(element *sandbox.Element) []string {
-	value := strings.ToLower(string(a.Value))
-	switch {
-	case a.Action == "selectOption":
-		return a.Value.list()
-	case element.Submit != "" && slices.ContainsFunc([]string{"enter", "return", "\n", "\r"}, func(key string) bool { return strings.Contains(value, key) }):
-		return []string{element.Submit}
+// doubtfulWrite is a write whose request the site had not answered when its call ended.
+type doubtfulWrite struct {
+	stream.Write
+	unanswered func() bool
+}
+
+// noteUnanswered follows a call's write until the site answers it.
+func (c *Call) noteUnanswered() {
+	browser := c.Current()
+	if browser == nil {
+		return
+	}
+	if unanswered := browser.TakeUnanswered(); unanswered != nil && c.wrote {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.doubtful = append(c.doubtful, doubtfulWrite{c.intended, unanswered})
+	}
+}
+
+// TakeUnconfirmed returns the latest write since the last call whose request the site has never answered, or nil.
+func (s *Session) TakeUnconfirmed() *stream.Write {
+	s.mu.Lock()
+	doubtful := s.doubtful
+	s.doubtful = nil
+	s.mu.Unlock()
+	for _, write := range slices.Backward(doubtful) {
+		if write.unanswered() {
+			return &write.Write
+		}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/agent/tools/toolstest"
 	"porthole/sandbox/sandboxtest"
 )
@@ -31,7 +32,7 @@ func TestNoToolReachesAPrivateTab(t *testing.T) {
 
 	// With no arguments, every tool either fails or says nothing of the tab, whether that is in front or behind.
 	try := func() {
-		for _, tool := range tools.All() {
+		for _, tool := range catalogue.All() {
 			result, err := s.Try(tool.Name, nil)
 			assert.NotRegexp(t, "(?i)bank", result.String(), tool.Name)
 			if err != nil {

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -21,8 +22,17 @@ type refArgs struct {
 	Tab     string `json:"tabRef,omitzero" jsonschema:"a tab's number"`
 }
 
-// withRefs returns the tool with a schema that shows refArgs.
-func (t *Tool) withRefs() *Tool {
+// addTo sets those that were given among a call's arguments.
+func (r refArgs) addTo(arguments map[string]any) {
+	for name, ref := range map[string]string{"sessionRef": r.Session, "tabRef": r.Tab} {
+		if ref != "" {
+			arguments[name] = ref
+		}
+	}
+}
+
+// WithRefs returns the tool with a schema that shows sessionRef and tabRef.
+func (t *Tool) WithRefs() *Tool {
 	refs, shown, schema := loose.Schema[refArgs](), *t, *t.Schema
 	schema.Properties, schema.PropertyOrder = maps.Clone(schema.Properties), slices.Clone(schema.PropertyOrder)
 	for _, name := range refs.PropertyOrder {
@@ -51,13 +61,13 @@ func (t *Tool) splitRefs(arguments []byte) (refs refArgs, rest []byte, err error
 	maps.DeleteFunc(members, func(name string, _ json.RawMessage) bool { return t.takesRef(name) })
 	rest, _ = json.Marshal(members) // both were just read from JSON
 	written, _ := json.Marshal(given)
-	return refs, rest, DecodeArguments(t.Name, t.withRefs().Schema, written, &refs)
+	return refs, rest, DecodeArguments(t.Name, t.WithRefs().Schema, written, &refs)
 }
 
 var numberedRef = regexp.MustCompile(`(?i)^@?(?:session|browser|tab|[sbt])?[ _#-]*(\d+)$`)
 
-// refNumber reads 2, "tab 2" or "session-2". It is 0 for anything else.
-func refNumber(ref string) int {
+// RefNumber reads 2, "tab 2" or "session-2". It is 0 for anything else.
+func RefNumber(ref string) int {
 	number, _ := strconv.Atoi(numberedRef.ReplaceAllString(strings.TrimSpace(ref), "$1"))
 	return number
 }
@@ -72,15 +82,15 @@ func (c *Call) turnTo(ctx context.Context, refs refArgs) error {
 	if refs.Tab == "" {
 		return nil
 	}
-	active, err := c.front(ctx)
+	active, err := c.Front(ctx)
 	if err != nil {
 		return err
 	}
-	open := c.openTabs(active.Browser())
-	i := slices.IndexFunc(open, func(tab *sandbox.Tab) bool { return tab.Number() == refNumber(refs.Tab) })
+	open := c.OpenTabs(active.Browser())
+	i := slices.IndexFunc(open, func(tab *sandbox.Tab) bool { return tab.Number() == RefNumber(refs.Tab) })
 	switch {
 	case i < 0:
-		return &Error{Code: CodeArguments, Message: "give tabRef the number of an open tab:\n" + listTabs(c, active)}
+		return BadArguments("give tabRef the number of an open tab:\n%s", c.ListTabs(active))
 	case open[i] == active:
 		return nil
 	}
@@ -89,17 +99,43 @@ func (c *Call) turnTo(ctx context.Context, refs refArgs) error {
 
 // choose makes the browser with a number or a name the current one.
 func (s *Session) choose(ctx context.Context, ref string) error {
-	if s.Current() == nil && refNumber(ref) == 1 {
+	if s.Current() == nil && RefNumber(ref) == 1 {
 		_, err := s.Browser(ctx)
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.held, func(h *holding) bool { return h.number == refNumber(ref) || strings.EqualFold(h.name, ref) })
+	i := slices.IndexFunc(s.held, func(h *Held) bool { return h.Number == RefNumber(ref) || strings.EqualFold(h.Name, ref) })
 	if i < 0 {
-		return &Error{Code: CodeArguments, Message: fmt.Sprintf("there is no browser with sessionRef %.80q; those open are %v", ref, s.held)}
+		return BadArguments("there is no browser with sessionRef %.80q; those open are %v", ref, s.held)
 	}
-	chosen := s.held[i]
-	s.held = append(slices.Delete(s.held, i, i+1), chosen)
+	s.bringForward(i)
 	return nil
+}
+
+// Front returns the active tab even if it is switched off, for a call that only goes from there to another.
+func (c *Call) Front(ctx context.Context) (*sandbox.Tab, error) {
+	browser, err := c.Browser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return browser.Tab(ctx)
+}
+
+// ListTabs returns a line for each tab that the Session may know of.
+func (c *Call) ListTabs(active *sandbox.Tab) string {
+	const longest = 200
+	var lines []string
+	for _, browser := range slices.Backward(c.Browsers()) {
+		for _, tab := range c.OpenTabs(browser) {
+			line := fmt.Sprintf("tab %d %q %s", tab.Number(), c.Line(tab.Title(), longest), c.Line(tab.URL(), longest))
+			if held := c.Held(browser); held != nil && browser != active.Browser() {
+				line += fmt.Sprintf(" (with sessionRef %d)", held.Number)
+			} else if tab == active {
+				line += " (active)"
+			}
+			lines = append(lines, line)
+		}
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "No tab is open to you.")
 }

@@ -61,7 +61,7 @@ type Session struct {
 
 	opening  sync.Mutex // held while a browser is opened
 	mu       sync.Mutex
-	held     []*holding // the current one is last
+	held     []*Held // the current one is last
 	opened   int
 	loss     error // of a further browser, until a call has been told
 	state    map[stateKey]any
@@ -79,8 +79,10 @@ func NewSession(config Config) *Session {
 // Rebind hands the Session to another run. Open browsers keep their settings, and report to the new run.
 func (s *Session) Rebind(config Config) {
 	s.config.Store(&config)
-	for _, browser := range s.Browsers() {
-		browser.SetSecrets(config.Secrets)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, held := range s.held {
+		held.Browser.SetSecrets(held.secrets(config.Secrets))
 	}
 }
 
@@ -93,7 +95,7 @@ func (s *Session) Life() context.Context {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, held := range s.held {
-		if err := held.browser.Err(); err != nil && held.own {
+		if err := held.Browser.Err(); err != nil && held.own {
 			s.end(err)
 		}
 	}
@@ -132,7 +134,7 @@ func (s *Session) Tab(ctx context.Context) (*sandbox.Tab, error) {
 
 func (s *Session) open(ctx context.Context) (*sandbox.Browser, error) {
 	config := s.Config()
-	browser, err := config.Pool.Take(ctx, s.options())
+	browser, err := config.Pool.Take(ctx, s.BrowserOptions())
 	if err != nil {
 		return nil, err
 	}
@@ -141,11 +143,11 @@ func (s *Session) open(ctx context.Context) (*sandbox.Browser, error) {
 			return nil, errors.Join(err, browser.Close(context.WithoutCancel(ctx)))
 		}
 	}
-	return browser, s.adopt(ctx, &holding{browser: browser, own: true})
+	return browser, s.adopt(ctx, &Held{Browser: browser, own: true})
 }
 
-// options returns a browser's options, with callbacks that reach whichever run holds the Session then.
-func (s *Session) options() sandbox.Options {
+// BrowserOptions returns a browser's options, with callbacks that reach whichever run holds the Session then.
+func (s *Session) BrowserOptions() sandbox.Options {
 	options := s.Config().Browser
 	options.Secrets = s.Config().Secrets
 	options.OnURL = func(url, title string) {

@@ -21,6 +21,7 @@ import (
 	"porthole/agent/model/modeltest"
 	"porthole/agent/routine"
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/agent/tools/toolstest"
 	"porthole/e2e/jobs"
 	"porthole/operator/demo"
@@ -48,12 +49,14 @@ func newWorker(t *testing.T, url, password string, script modeltest.Script) *wor
 	require.NoError(t, err)
 	return &worker{t, url, toolstest.New(t, func(config *tools.Config) {
 		config.Secrets = vault
-		config.Selected, _ = tools.Select(nil, tools.Offer{})
+		config.Selected, _ = catalogue.Select(nil, catalogue.Offer{})
 	}), client, nil}
 }
 
 func (w *worker) run(template string, inputs map[string]string, known *routine.Routine) (agent.Result, *routine.Routine) {
-	_, err := w.session.Prepare(w.t.Context(), "browser-cookies", []byte(`{"action": "clear"}`))
+	cookies, err := catalogue.All().Find("browser-cookies")
+	require.NoError(w.t, err)
+	_, err = w.session.Prepare(w.t.Context(), cookies, []byte(`{"action": "clear"}`))
 	require.NoError(w.t, err)
 	w.doubts = nil
 	pilot := routine.NewPilot(routine.Job{Template: template, Inputs: inputs, Day: time.Now()}, known)

@@ -8,6 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/internal/loose"
 )
 
@@ -30,16 +31,16 @@ var (
 // Select returns the tools that clients get: the usual ones, those named in more, where "all" is every one that needs no
 // other flag than those given, and browser-evaluate if scripts are allowed. Operator tools must be in allowed as well.
 func Select(more []string, scripts bool, allowed []string) (tools.Selection, error) {
-	names, offer := []string{"default"}, tools.Offer{Allowed: allowed}
+	names, offer := []string{"default"}, catalogue.Offer{Allowed: allowed}
 	everything := func(name string) bool { return loose.Fold(name) == "all" }
-	for _, tool := range tools.All() {
-		_, refused := tools.Select([]string{tool.Name}, offer)
+	for _, tool := range catalogue.All() {
+		_, refused := catalogue.Select([]string{tool.Name}, offer)
 		permitted := refused == nil && (scripts || !slices.Contains(scripting, tool.Name))
 		if permitted && (slices.ContainsFunc(more, everything) || slices.Contains(forDevelopers, tool.Name) || tool.Name == "browser-evaluate") {
 			names = append(names, tool.Name)
 		}
 	}
-	selected, err := tools.Select(append(names, slices.DeleteFunc(slices.Clone(more), everything)...), offer)
+	selected, err := catalogue.Select(append(names, slices.DeleteFunc(slices.Clone(more), everything)...), offer)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func (s *Service) offered(name string) (*tools.Tool, error) {
 	if err == nil {
 		return tool, nil
 	}
-	if known, missing := tools.Selection(tools.All()).Find(name); missing == nil {
+	if known, missing := catalogue.All().Find(name); missing == nil {
 		var flags []string
 		if slices.Contains(scripting, known.Name) {
 			flags = append(flags, "--mcp-evaluate")

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 )
 
 func TestWhatAGrantCovers(t *testing.T) {
@@ -35,5 +35,5 @@ func TestWhatAGrantCovers(t *testing.T) {
 }
 
 func TestEveryToolNamedHereExists(t *testing.T) {
-	assert.Subset(t, tools.Selection(tools.All()).Names(), slices.Concat(forDevelopers, scripting, looking, closing))
+	assert.Subset(t, catalogue.All().Names(), slices.Concat(forDevelopers, scripting, looking, closing))
 }

@@ -13,6 +13,7 @@ import (
 
 	"porthole/agent"
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/stream"
 )
 
@@ -74,7 +75,7 @@ func (s *Service) queued() float64 {
 func (m *metrics) observe(event stream.Event) {
 	if event.Call != nil {
 		tool := "other"
-		if slices.ContainsFunc(tools.All(), func(known *tools.Tool) bool { return known.Name == event.Tool }) {
+		if slices.ContainsFunc(catalogue.All(), func(known *tools.Tool) bool { return known.Name == event.Tool }) {
 			tool = event.Tool
 		}
 		m.toolCalls.WithLabelValues(tool, strconv.FormatBool(event.OK)).Inc()

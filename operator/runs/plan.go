@@ -11,6 +11,7 @@ import (
 	"porthole/agent"
 	"porthole/agent/model"
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
 	"porthole/internal/loose"
 	"porthole/operator/request"
 	"porthole/sandbox/guard"
@@ -40,8 +41,8 @@ type plan struct {
 func (s *Service) plan(ctx context.Context, tenant string, o order) (p *plan, err error) {
 	p = &plan{order: o}
 	req := o.Request
-	offer := tools.Offer{Vision: req.UseVision, Files: len(req.Files) > 0, Allowed: s.config.AllowTools}
-	if p.selected, err = tools.Select(req.Tools, offer); err != nil {
+	offer := catalogue.Offer{Vision: req.UseVision, Files: len(req.Files) > 0, Allowed: s.config.AllowTools}
+	if p.selected, err = catalogue.Select(req.Tools, offer); err != nil {
 		return nil, request.Invalid("tools", "%v", err)
 	}
 	if !req.Interactive && slices.ContainsFunc(req.Tools, func(name string) bool { return loose.Fold(name) == "ask" }) {

@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/tools"
+	"porthole/agent/tools/catalogue"
+	"porthole/sandbox"
 	"porthole/sandbox/sandboxtest"
 )
 
@@ -29,7 +31,7 @@ type Session struct {
 // New returns a Session with every tool selected, which is closed when the test ends.
 func New(t testing.TB, configure ...func(*tools.Config)) *Session {
 	files := &Files{}
-	config := tools.Config{Pool: sandboxtest.Pool(t), Selected: tools.All(), Files: files}
+	config := tools.Config{Pool: sandboxtest.Pool(t), Selected: catalogue.All(), Files: files}
 	for _, change := range configure {
 		change(&config)
 	}
@@ -55,7 +57,7 @@ var worked sync.Map
 
 // Untried names the tools of the catalogue that no test of this process has yet seen work.
 func Untried() []string {
-	return slices.DeleteFunc(tools.Selection(tools.All()).Names(), func(name string) bool {
+	return slices.DeleteFunc(catalogue.All().Names(), func(name string) bool {
 		_, ok := worked.Load(name)
 		return ok
 	})
@@ -105,4 +107,25 @@ func (s *Session) Ref(control string) string {
 	match := regexp.MustCompile(regexp.QuoteMeta(control) + `.*?(@e\d+)`).FindStringSubmatch(page)
 	require.NotNil(s.t, match, "no %s in:\n%s", control, page)
 	return match[1]
+}
+
+// Eval returns, as text, the value of an expression in the active page's own world: its judgement of what was done.
+func (s *Session) Eval(expression string) string {
+	s.t.Helper()
+	return sandboxtest.Eval[string](s.t, s.tab(), "Promise.resolve("+expression+").then(String)")
+}
+
+// Picture returns the viewport as PNG.
+func (s *Session) Picture() []byte {
+	s.t.Helper()
+	picture, err := s.tab().Screenshot(s.t.Context(), sandbox.ScreenshotOptions{PNG: true})
+	require.NoError(s.t, err)
+	return picture
+}
+
+func (s *Session) tab() *sandbox.Tab {
+	s.t.Helper()
+	tab, err := s.Tab(s.t.Context())
+	require.NoError(s.t, err)
+	return tab
 }

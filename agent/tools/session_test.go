@@ -1,0 +1,36 @@
+package tools_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"porthole/agent/tools"
+	"porthole/agent/tools/toolstest"
+	"porthole/sandbox/sandboxtest"
+)
+
+func TestTheNextRunsSecretIsHiddenBeforeALongNameIsCut(t *testing.T) {
+	t.Parallel()
+	const value = "token-0123456789-abcdefghij"
+	s := toolstest.New(t)
+	s.Open(sandboxtest.Serve(t, sandboxtest.Pages{"/": `<button>` + strings.Repeat("x ", 92) + value + `</button>`}).URL)
+	require.Contains(t, s.Page(), "token-01")
+
+	config := *s.Config()
+	toolstest.WithSecret("KEY", value)(&config)
+	s.Rebind(config)
+	assert.NotContains(t, s.Page(), "token-01")
+}
+
+func TestASessionHoldsOnlySoManyBrowsers(t *testing.T) {
+	t.Parallel()
+	s := toolstest.New(t, toolstest.Selecting("default", "browser-launch"))
+	s.Do("browser-open", nil)
+	for range tools.MaxBrowsers - 1 {
+		s.Do("browser-launch", nil)
+	}
+	assert.Contains(t, s.Fail("browser-launch", nil), "at most 4 browsers")
+}
