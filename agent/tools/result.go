@@ -70,7 +70,7 @@ func (e *Error) Error() string { return e.Message }
 
 // BadArguments returns the Error of a call that was written wrongly.
 func BadArguments(format string, args ...any) error {
-	return BadArguments(format, args...)
+	return &Error{Code: CodeArguments, Message: fmt.Sprintf(format, args...)}
 }
 
 // marker matches whatever could be taken for one of the tags that set a page's words apart.

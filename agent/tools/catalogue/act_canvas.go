@@ -166,7 +166,7 @@ func (s surface) perform(ctx context.Context, a canvasInputArgs, events []typedC
 	return tab.Input(ctx, fmt.Sprintf("Sent %s to %s.", text.Count(len(inputs), "event", "events"), s.Element), bool(before), inputs...)
 }
 
-// readSpot places an event in the tab. A press that would land on something over the canvas is a write to that thing.
+// spot places an event in the tab. A press that would land on something over the canvas is a write to that thing.
 func (s surface) spot(ctx context.Context, e CanvasEvent, presses bool) (sandbox.Spot, error) {
 	x, y := *cmp.Or(e.X, new(s.content.Width/2)), *cmp.Or(e.Y, new(s.content.Height/2))
 	if x < 0 || y < 0 || x > s.content.Width || y > s.content.Height {
