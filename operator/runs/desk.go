@@ -72,7 +72,7 @@ func (d *desk) serve(ctx context.Context, change func() error) error {
 	}
 	d.mu.Unlock()
 	if err == nil {
-		_, err = d.e.journal.flush(ctx)
+		err = d.e.journal.flush(ctx)
 	}
 	return err
 }

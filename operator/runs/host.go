@@ -106,8 +106,7 @@ func (e *execution) intend(ctx context.Context, write stream.Write) error {
 	if err := e.journal.note(draft{entry: entry{Intent: carrier.Question.Action}}); err != nil {
 		return err
 	}
-	_, err := e.journal.flush(ctx)
-	return err
+	return e.journal.flush(ctx)
 }
 
 // redacted returns a copy of an event in which nothing that a person, page or model wrote holds a secret.

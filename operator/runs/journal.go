@@ -1,16 +1,23 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
+	"time"
 
 	"porthole/operator/store"
 	"porthole/stream"
 )
 
-// backlog is how many entries may wait for the store before whoever adds one waits too.
-const backlog = 256
+const (
+	// backlog is how many drafts may wait for the store before whoever adds one waits too.
+	backlog = 256
+	// holdTime is how long an event waits for the intent that may follow it: about as long as finding an element takes.
+	holdTime = 5 * time.Millisecond
+)
 
 var (
 	errFenced = errors.New("the run was ended by another node")
@@ -18,7 +25,8 @@ var (
 )
 
 // journal writes the log of a run that this node owns. Entries are stored in order behind their authors' backs,
-// so that a step does not wait for the disk; flush waits for them.
+// so that a step does not wait for the disk; flush waits for them. Each entry costs a sync, so drafts share one
+// where they can, and a write waits for one sync only.
 type journal struct {
 	s    *Service
 	ref  ref
@@ -27,7 +35,7 @@ type journal struct {
 	mu      sync.Mutex
 	changed *sync.Cond
 	head    head    // after the last entry that was added
-	pending []draft // the first is being stored
+	pending []draft // until they are stored
 	stored  story
 	added   int
 	written int
@@ -38,6 +46,18 @@ type journal struct {
 type draft struct {
 	entry
 	step []byte
+}
+
+// absorb adds the draft that follows, if one entry can say both. Nothing follows an intent in its entry.
+func (d *draft) absorb(next draft) bool {
+	if d.Intent != nil || d.Event != nil && next.Event != nil || d.step != nil && next.step != nil {
+		return false
+	}
+	d.Head, d.Event, d.Intent, d.Files = next.Head, cmp.Or(d.Event, next.Event), next.Intent, slices.Concat(d.Files, next.Files)
+	if next.step != nil {
+		d.step = next.step
+	}
+	return true
 }
 
 func newJournal(s *Service, r ref, stored story, lost func(error)) *journal {
@@ -72,6 +92,7 @@ func (j *journal) add(compose func(*head) draft) error {
 	if j.pending = append(j.pending, compose(&j.head)); len(j.pending) == 1 {
 		go j.write()
 	}
+	j.changed.Broadcast()
 	return nil
 }
 
@@ -80,7 +101,11 @@ func (j *journal) write() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for len(j.pending) > 0 {
-		d, after := j.pending[0], j.stored.rev
+		j.hold()
+		d, drafts, after := j.pending[0], 1, j.stored.rev
+		for drafts < len(j.pending) && d.absorb(j.pending[drafts]) {
+			drafts++
+		}
 		j.mu.Unlock()
 		stored, err := j.store(d, after)
 		j.mu.Lock()
@@ -92,10 +117,32 @@ func (j *journal) write() {
 			j.lost(err)
 		} else {
 			j.stored.add(stored)
-			j.pending = j.pending[1:]
-			j.written++
+			j.pending = j.pending[drafts:]
+			j.written += drafts
 		}
 		j.changed.Broadcast()
+	}
+}
+
+// hold waits a moment for another draft, if the only one is an event that a write often follows. It needs the lock.
+func (j *journal) hold() {
+	if event := j.pending[0].Event; event == nil || event.Type != stream.Thoughts && event.Type != stream.Action {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), holdTime)
+	defer cancel()
+	j.await(ctx, func() bool { return len(j.pending) > 1 })
+}
+
+// await returns when a condition holds or ctx has ended. It needs the lock, and lets go of it meanwhile.
+func (j *journal) await(ctx context.Context, holds func() bool) {
+	defer context.AfterFunc(ctx, func() {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.changed.Broadcast()
+	})()
+	for !holds() && ctx.Err() == nil {
+		j.changed.Wait()
 	}
 }
 
@@ -110,27 +157,19 @@ func (j *journal) store(d draft, after store.Rev) (_ entry, err error) {
 	return d.entry, err
 }
 
-// flush waits until all that has been added is stored, and returns the story so far.
-func (j *journal) flush(ctx context.Context) (story, error) {
-	defer context.AfterFunc(ctx, func() {
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		j.changed.Broadcast()
-	})()
+// flush waits until all that has been added is stored.
+func (j *journal) flush(ctx context.Context) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for goal := j.added; j.written < goal; j.changed.Wait() {
-		if j.err != nil {
-			return story{}, j.err
-		}
-		if ctx.Err() != nil {
-			return story{}, context.Cause(ctx)
-		}
+	goal := j.added
+	j.await(ctx, func() bool { return j.written >= goal || j.err != nil })
+	if j.written >= goal {
+		return nil
 	}
-	return j.stored, nil
+	return cmp.Or(j.err, context.Cause(ctx))
 }
 
-// close is flush after which nothing more can be added.
+// close is flush after which nothing more can be added. It returns all that is stored.
 func (j *journal) close() (story, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -30,7 +30,7 @@ type entry struct {
 	// Header is on the first entry.
 	Header *header       `json:"header,omitzero"`
 	Event  *stream.Event `json:"event,omitzero"`
-	// Intent is a write that is about to be made. The next Action event confirms it.
+	// Intent is a write that is about to be made, after Event. The next Action event confirms it.
 	Intent *stream.Write `json:"intent,omitzero"`
 	// Step is one element of the trace's list of steps.
 	Step store.Blob `json:"step,omitzero"`
@@ -236,7 +236,6 @@ type story struct {
 
 func (st *story) add(e entry) {
 	st.header, st.head, st.rev = cmp.Or(st.header, e.Header), e.Head, e.rev
-	st.intent = cmp.Or(e.Intent, st.intent)
 	if e.Step != nil {
 		st.steps = append(st.steps, e.Step)
 	}
@@ -248,6 +247,7 @@ func (st *story) add(e entry) {
 		st.toolCalls++
 		st.intent = nil
 	}
+	st.intent = cmp.Or(e.Intent, st.intent)
 }
 
 // read returns a run's story so far.
