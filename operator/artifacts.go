@@ -10,7 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"porthole/operator/runs"
+	"porthole/operator/artifact"
 )
 
 func init() {
@@ -40,7 +40,7 @@ func (s *Server) artifact(c *call) error {
 }
 
 // sendFile serves a file whose name, type and bytes may all be a stranger's page's.
-func (c *call) sendFile(file runs.File) {
+func (c *call) sendFile(file artifact.File) {
 	contentType, name := file.ContentType, file.Name
 	kind, _, err := mime.ParseMediaType(contentType)
 	if err != nil || strings.Contains(kind, "script") {

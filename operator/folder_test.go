@@ -17,7 +17,7 @@ import (
 	"porthole/agent/model/modeltest"
 	"porthole/internal/loose"
 	"porthole/operator"
-	"porthole/operator/runs"
+	"porthole/operator/saved"
 	"porthole/sandbox/sandboxtest"
 	"porthole/stream"
 )
@@ -125,7 +125,7 @@ func checkFolder(t *testing.T, service string) {
 	assert.Contains(t, send(t, "GET", service+"/operator/runs?thread_id=members&status=completed", "").body, signedIn.RunID)
 	assert.Equal(t, keyed.RunID, send(t, "POST", service+"/operator/runs", keyedRequest).run(http.StatusAccepted).RunID)
 
-	var routine runs.Routine
+	var routine saved.Routine
 	send(t, "GET", service+"/operator/routines/sign%20in", "").decode(http.StatusOK, &routine)
 	assert.False(t, routine.Damaged)
 	assert.Len(t, routine.Steps, 2)

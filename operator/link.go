@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"porthole/operator/artifact"
 	"porthole/operator/request"
 	"porthole/operator/runs"
 	"porthole/stream"
@@ -129,7 +130,7 @@ func (l links) outcome(runID string, stored *stream.Outcome) *stream.Outcome {
 	outcome := *stored
 	outcome.Artifacts = slices.Clone(outcome.Artifacts)
 	if !l.notAfter.IsZero() { // a link may be in an end user's hands
-		outcome.Metadata, outcome.Artifacts = nil, slices.DeleteFunc(outcome.Artifacts, runs.Confidential)
+		outcome.Metadata, outcome.Artifacts = nil, slices.DeleteFunc(outcome.Artifacts, artifact.Confidential)
 	}
 	for i := range outcome.Artifacts {
 		outcome.Artifacts[i].URL = l.artifact(runID, outcome.Artifacts[i].Name)

@@ -24,7 +24,7 @@ func init() {
 }
 
 func (s *Server) listProfiles(c *call) error {
-	profiles, err := s.runs.Profiles(c.ctx(), c.tenant)
+	profiles, err := s.profiles.List(c.ctx(), c.tenant)
 	if err != nil {
 		return err
 	}
@@ -32,5 +32,5 @@ func (s *Server) listProfiles(c *call) error {
 }
 
 func (s *Server) deleteProfile(c *call) error {
-	return c.acknowledge(s.runs.DeleteProfile(c.ctx(), c.tenant, c.param("name")))
+	return c.acknowledge(s.profiles.Delete(c.ctx(), c.tenant, c.param("name")))
 }

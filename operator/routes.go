@@ -14,6 +14,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"porthole/operator/request"
+	"porthole/operator/store"
 )
 
 // A route is one row of the table from which the router, the OpenAPI document and the test of access are made.
@@ -120,6 +121,8 @@ func (s *Server) refuse(err error, c echo.Context) {
 	case known:
 	case req.Context().Err() != nil:
 		return // the caller has left
+	case errors.Is(err, store.ErrUnavailable):
+		refusal = request.Unavailable("%v", err)
 	case errors.Is(err, echo.ErrNotFound):
 		refusal = request.NotFound("nothing is served at %.200q; /openapi.json lists the calls", req.URL.Path)
 	case errors.Is(err, echo.ErrMethodNotAllowed):

@@ -5,11 +5,11 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"porthole/operator/runs"
+	"porthole/operator/saved"
 )
 
 type routineList struct {
-	Routines []runs.Routine `json:"routines"`
+	Routines []saved.Routine `json:"routines"`
 }
 
 func init() {
@@ -20,7 +20,7 @@ func init() {
 	}, route{
 		method: http.MethodGet, path: "/operator/routines/{name}", handle: (*Server).getRoutine,
 		name: "getRoutine", summary: "Read a routine's steps",
-		replies: []reply{{http.StatusOK, "The routine", echo.MIMEApplicationJSON, gives[runs.Routine]("")}},
+		replies: []reply{{http.StatusOK, "The routine", echo.MIMEApplicationJSON, gives[saved.Routine]("")}},
 	}, route{
 		method: http.MethodDelete, path: "/operator/routines/{name}", handle: (*Server).deleteRoutine,
 		name: "deleteRoutine", summary: "Forget a routine, so that its next run learns anew", replies: noContent,
@@ -28,7 +28,7 @@ func init() {
 }
 
 func (s *Server) listRoutines(c *call) error {
-	routines, err := s.runs.Routines(c.ctx(), c.tenant)
+	routines, err := s.routines.List(c.ctx(), c.tenant)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (s *Server) listRoutines(c *call) error {
 }
 
 func (s *Server) getRoutine(c *call) error {
-	routine, err := s.runs.Routine(c.ctx(), c.tenant, c.param("name"))
+	routine, err := s.routines.Get(c.ctx(), c.tenant, c.param("name"))
 	if err != nil {
 		return err
 	}
@@ -44,5 +44,5 @@ func (s *Server) getRoutine(c *call) error {
 }
 
 func (s *Server) deleteRoutine(c *call) error {
-	return c.acknowledge(s.runs.DeleteRoutine(c.ctx(), c.tenant, c.param("name")))
+	return c.acknowledge(s.routines.Delete(c.ctx(), c.tenant, c.param("name")))
 }

@@ -13,7 +13,7 @@ import (
 
 	"porthole/agent/model/modeltest"
 	"porthole/operator"
-	"porthole/operator/runs"
+	"porthole/operator/saved"
 	"porthole/operator/store"
 	"porthole/stream"
 )
@@ -38,7 +38,7 @@ func TestARoutinesLife(t *testing.T) {
 		maps.Copy(body, more)
 		return send(t, "POST", service.URL+"/operator/stream", toJSON(body)).events()
 	}
-	read := func() (routine runs.Routine) {
+	read := func() (routine saved.Routine) {
 		send(t, "GET", service.URL+"/operator/routines/daily%20order", "").decode(http.StatusOK, &routine)
 		return routine
 	}

@@ -5,12 +5,12 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"porthole/operator/runs"
+	"porthole/operator/saved"
 	"porthole/sandbox/secret"
 )
 
 type secretList struct {
-	Secrets []runs.KeptSecret `json:"secrets"`
+	Secrets []saved.Secret `json:"secrets"`
 }
 
 func init() {
@@ -29,7 +29,7 @@ func init() {
 }
 
 func (s *Server) listSecrets(c *call) error {
-	kept, err := s.runs.Secrets(c.ctx(), c.tenant)
+	kept, err := s.secrets.List(c.ctx(), c.tenant)
 	if err != nil {
 		return err
 	}
@@ -41,9 +41,9 @@ func (s *Server) putSecret(c *call) error {
 	if err := c.decodeBody(&kept); err != nil {
 		return err
 	}
-	return c.acknowledge(s.runs.PutSecret(c.ctx(), c.tenant, c.param("name"), kept))
+	return c.acknowledge(s.secrets.Put(c.ctx(), c.tenant, c.param("name"), kept))
 }
 
 func (s *Server) deleteSecret(c *call) error {
-	return c.acknowledge(s.runs.DeleteSecret(c.ctx(), c.tenant, c.param("name")))
+	return c.acknowledge(s.secrets.Delete(c.ctx(), c.tenant, c.param("name")))
 }

@@ -23,6 +23,7 @@ import (
 	"porthole/operator/live"
 	"porthole/operator/mcp"
 	"porthole/operator/runs"
+	"porthole/operator/saved"
 	"porthole/operator/store"
 	"porthole/operator/webhook"
 	"porthole/sandbox"
@@ -48,6 +49,9 @@ type Server struct {
 	store    *store.Store
 	pool     *sandbox.Pool
 	runs     *runs.Service
+	secrets  saved.Secrets
+	profiles saved.Profiles
+	routines saved.Routines
 	webhooks *webhook.Sender
 	mcp      *mcp.Service // nil if it is not served
 	screens  live.Screens
@@ -151,6 +155,7 @@ func (s *Server) open(ctx context.Context, p parts) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, s.store.Close)
+	s.secrets, s.profiles, s.routines = saved.NewSecrets(s.store), saved.NewProfiles(s.store), saved.NewRoutines(s.store)
 	s.signer = signer{s.store.Key(linkKey)}
 	if len(s.tokens) == 0 && !p.address.IP.IsLoopback() {
 		s.tokens, _ = parseTokens([]string{hex.EncodeToString(s.store.Key(tokenKey))})
@@ -163,7 +168,7 @@ func (s *Server) open(ctx context.Context, p parts) (err error) {
 		SearchURL: config.SearchURL, AllowTools: config.AllowTools, ExtensionsDir: config.ExtensionsDir, Deliver: s.deliver, Visits: s.screens.Visits(),
 	})
 	s.guard, s.models = p.guard, p.models
-	s.pane = live.Pane{Pool: s.pool, Runs: s.runs, Max: maxRuns, Idle: live.IdleTime}
+	s.pane = live.Pane{Pool: s.pool, Profiles: s.profiles, Max: maxRuns, Idle: live.IdleTime}
 	s.viewing, s.stopViewing = context.WithCancel(context.WithoutCancel(ctx))
 	if err == nil && config.MCP {
 		s.openMCP(p.mcp, maxRuns)

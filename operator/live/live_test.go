@@ -8,9 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"porthole/agent/model"
 	"porthole/agent/tools"
-	"porthole/operator/runs"
+	"porthole/operator/saved"
 	"porthole/operator/store"
 	"porthole/operator/store/storetest"
 	"porthole/sandbox/sandboxtest"
@@ -70,18 +69,11 @@ func TestAStalledViewerHoldsUpNobodyAndSkipsToTheNewestFrame(t *testing.T) {
 
 func TestPeoplesBrowsersAreBoundedAndCloseWhenIdle(t *testing.T) {
 	t.Parallel()
-	models, err := model.NewCatalog(model.Config{Getenv: func(string) string { return "" }})
-	require.NoError(t, err)
-	pool := sandboxtest.Pool(t)
-	service, err := runs.Open(t.Context(), runs.Config{Store: storetest.Open(t, store.Config{}), Pool: pool, Models: models})
-	require.NoError(t, err)
-	defer service.Drain(t.Context())
-
-	pane := &Pane{Pool: pool, Runs: service, Max: MaxPerTenant + 1, Idle: time.Hour}
+	pane := &Pane{Pool: sandboxtest.Pool(t), Profiles: saved.NewProfiles(storetest.Open(t, store.Config{})), Max: MaxPerTenant + 1, Idle: time.Hour}
 	for range MaxPerTenant {
 		pane.Add(&Browser{Tenant: "ann", Kind: KindPerson, Session: tools.NewSession(tools.Config{})})
 	}
-	_, err = pane.Open(t.Context(), "ann", "")
+	_, err := pane.Open(t.Context(), "ann", "")
 	require.ErrorContains(t, err, "close one first")
 	browser, err := pane.Open(t.Context(), "bob", "")
 	require.NoError(t, err)

@@ -9,7 +9,7 @@ import (
 
 	"porthole/agent/tools"
 	"porthole/operator/request"
-	"porthole/operator/runs"
+	"porthole/operator/saved"
 	"porthole/sandbox"
 )
 
@@ -28,8 +28,8 @@ const (
 // Pane opens browsers for people, and lists them beside any others.
 type Pane struct {
 	Registry
-	Pool *sandbox.Pool
-	Runs *runs.Service
+	Pool     *sandbox.Pool
+	Profiles saved.Profiles
 	// Max is how many may be open on this node, and Idle how long each may go without input.
 	Max  int
 	Idle time.Duration
@@ -39,7 +39,7 @@ type Pane struct {
 
 // Open starts a browser, with a profile's login state if one is named. Its error is a *request.Refusal.
 func (p *Pane) Open(ctx context.Context, tenant, profileName string) (*Browser, error) {
-	profile, err := p.Runs.OpenProfile(ctx, tenant, profileName)
+	profile, err := p.Profiles.Open(ctx, tenant, profileName)
 	if err != nil {
 		return nil, request.Invalid("profile", "%v", err)
 	}

@@ -18,8 +18,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"porthole/operator/artifact"
 	"porthole/operator/request"
-	"porthole/operator/runs"
 	"porthole/sandbox"
 	"porthole/stream"
 )
@@ -38,7 +38,7 @@ const resourcePrefix = "porthole://files/"
 type files struct {
 	mu     sync.Mutex
 	all    []file
-	taken  map[string]int // names are not used again, so that a link never opens another file
+	taken  artifact.Names // names are not used again, so that a link never opens another file
 	untold []stream.Artifact
 }
 
@@ -67,8 +67,11 @@ func (f *files) Keep(_ context.Context, given sandbox.File) (string, error) {
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.taken == nil {
+		f.taken = artifact.Names{}
+	}
 	kept := stream.Artifact{
-		Name: f.claim(runs.SafeName(given.Name)), Kind: given.Kind, ContentType: given.ContentType, Size: size, SHA256: hex.EncodeToString(digest.Sum(nil)),
+		Name: f.taken.Choose(given.Name, given.Kind), Kind: given.Kind, ContentType: given.ContentType, Size: size, SHA256: hex.EncodeToString(digest.Sum(nil)),
 	}
 	f.all, f.untold = append(f.all, file{kept, body}), append(f.untold, kept)
 	var total int64
@@ -79,18 +82,6 @@ func (f *files) Keep(_ context.Context, given sandbox.File) (string, error) {
 		}
 	}
 	return kept.Name, nil
-}
-
-// claim returns a name that no file has had. It needs mu.
-func (f *files) claim(name string) string {
-	if f.taken == nil {
-		f.taken = map[string]int{}
-	}
-	if f.taken[name]++; f.taken[name] == 1 {
-		return name
-	}
-	extension := path.Ext(name)
-	return f.claim(fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, extension), f.taken[name], extension))
 }
 
 // drop removes the oldest files. It needs mu.
@@ -108,15 +99,15 @@ func (f *files) clear() {
 	f.drop(len(f.all))
 }
 
-func (f *files) find(name string) (runs.File, error) {
+func (f *files) find(name string) (artifact.File, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, kept := range f.all {
 		if kept.Name == name {
-			return runs.File{Artifact: kept.Artifact, Body: io.NewSectionReader(kept.body, 0, kept.Size)}, nil
+			return artifact.File{Artifact: kept.Artifact, Body: io.NewSectionReader(kept.body, 0, kept.Size)}, nil
 		}
 	}
-	return runs.File{}, fs.ErrNotExist
+	return artifact.File{}, fs.ErrNotExist
 }
 
 func (f *files) Open(_ context.Context, name string) (io.ReadCloser, error) {
@@ -134,13 +125,13 @@ func (f *files) List(context.Context) (list []stream.Artifact, _ error) {
 }
 
 // File opens one of a client's files.
-func (s *Service) File(tenant, clientID, name string) (runs.File, error) {
+func (s *Service) File(tenant, clientID, name string) (artifact.File, error) {
 	if c := s.find(tenant, func(c *client) bool { return c.id == clientID }); c != nil {
 		if found, err := c.files.find(name); err == nil {
 			return found, nil
 		}
 	}
-	return runs.File{}, request.NotFound("there is no such file; an MCP client's files go when it leaves")
+	return artifact.File{}, request.NotFound("there is no such file; an MCP client's files go when it leaves")
 }
 
 // announceFiles tells of the files that are new since the last reply, and returns them as links to resources.

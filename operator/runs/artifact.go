@@ -2,44 +2,32 @@ package runs
 
 import (
 	"context"
-	"io"
 	"time"
 
+	"porthole/operator/artifact"
 	"porthole/operator/request"
-	"porthole/stream"
 )
 
 // pictureTime is how long a reader waits for a screenshot that an event has named and that is still being taken.
 const pictureTime = 30 * time.Second
 
-// File is an artifact that is open for reading. It needs no closing.
-type File struct {
-	stream.Artifact
-	// Body fetches only the parts that are read, under the context that opened it.
-	Body *io.SectionReader
-}
-
-// Confidential reports whether an artifact may hold more than someone who watched the run could have seen. The trace
-// has the caller's restrictions and all that the model read, and a tool's file may have headers and cookies.
-func Confidential(a stream.Artifact) bool { return a.Kind == kindTrace || a.Kind == kindFile }
-
 // Artifact opens one of a run's files. While the run is going, TRACE holds the steps that have ended.
-func (s *Service) Artifact(ctx context.Context, tenant, id, name string) (File, error) {
+func (s *Service) Artifact(ctx context.Context, tenant, id, name string) (artifact.File, error) {
 	r := ref{tenant, id}
 	last, err := s.find(ctx, r)
 	if err != nil {
-		return File{}, err
+		return artifact.File{}, err
 	}
 	found, ok := findFile(last.Files, name)
 	if !ok && !last.Head.Status.Ended() {
 		if found, ok, err = s.liveFile(ctx, r, last, name); err != nil {
-			return File{}, refusal(id, err)
+			return artifact.File{}, refusal(id, err)
 		}
 	}
-	if !ok || found.Kind == kindUpload {
-		return File{}, request.NotFound("run %s has no artifact %.200q", id, name)
+	if !ok || found.Kind == artifact.KindUpload {
+		return artifact.File{}, request.NotFound("run %s has no artifact %.200q", id, name)
 	}
-	return File{Artifact: found.Artifact, Body: s.store.OpenBlob(ctx, found.Blob)}, nil
+	return artifact.File{Artifact: found.Artifact, Body: s.store.OpenBlob(ctx, found.Blob)}, nil
 }
 
 func (s *Service) liveFile(ctx context.Context, r ref, last entry, name string) (file, bool, error) {
@@ -58,7 +46,7 @@ func (s *Service) liveFile(ctx context.Context, r ref, last entry, name string) 
 		case now.err != nil:
 			return file{}, false, now.err
 		case now.rev < last.rev:
-		case name == nameTrace:
+		case name == artifact.Trace:
 			found, err := s.trace(ctx, r, now.story)
 			return found, true, err
 		case late || now.head.Status.Ended() || !now.promised(name):

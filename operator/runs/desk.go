@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"porthole/agent"
+	"porthole/operator/artifact"
 	"porthole/operator/request"
 	"porthole/sandbox"
 	"porthole/stream"
@@ -209,7 +210,7 @@ func (d *desk) picture(ctx context.Context) string {
 	if err != nil {
 		return ""
 	}
-	return d.e.files.screenshot(questionPrefix, func() ([]byte, error) { return jpeg, nil })
+	return d.e.files.screenshot(artifact.QuestionPrefix, func() ([]byte, error) { return jpeg, nil })
 }
 
 // close turns people away, once the agent has returned.

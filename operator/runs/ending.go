@@ -10,6 +10,7 @@ import (
 
 	"porthole/agent"
 	"porthole/agent/model"
+	"porthole/operator/artifact"
 	"porthole/operator/store"
 	"porthole/stream"
 )
@@ -42,7 +43,7 @@ func (s *Service) conclude(ctx context.Context, r ref, st story, result agent.Re
 		return err
 	}
 	for _, f := range files {
-		if f.Kind != kindUpload {
+		if f.Kind != artifact.KindUpload {
 			done.Artifacts = append(done.Artifacts, f.Artifact)
 		}
 	}
@@ -125,7 +126,7 @@ func (s *Service) finalFiles(ctx context.Context, r ref, st story, result agent.
 			return nil, err
 		}
 	}
-	output, err := s.report(ctx, nameOutput, kindOutput, blob)
+	output, err := s.report(ctx, artifact.Output, artifact.KindOutput, blob)
 	if err != nil {
 		return nil, err
 	}

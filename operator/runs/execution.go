@@ -205,9 +205,7 @@ func (e *execution) callAgent() (result agent.Result, err error) {
 	if write := e.session.TakeUnconfirmed(); write != nil && !result.Unconfirmed {
 		_ = e.intend(e.s.life, *write) // so that Done has it; close reports a broken log
 	}
-	if err := e.keepRoutine(config.Pilot, result); err != nil {
-		e.report(stream.Failure("routine_not_kept", "the routine was not kept: "+err.Error(), false))
-	}
+	e.keepRoutine(config.Pilot, result)
 	return result, nil
 }
 

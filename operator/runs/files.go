@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"porthole/operator/artifact"
 	"porthole/operator/request"
 	"porthole/operator/store"
 	"porthole/sandbox"
@@ -30,7 +31,7 @@ type files struct {
 
 	mu       sync.Mutex
 	kept     []file
-	names    names
+	names    artifact.Names
 	bytes    int64
 	pictures map[string]int // how many have each prefix
 	gaveWay  bool           // pictures and video have, and that has been said
@@ -39,11 +40,11 @@ type files struct {
 }
 
 func newFiles(e *execution) *files {
-	f := &files{e: e, names: names{}, pictures: map[string]int{}}
+	f := &files{e: e, names: artifact.Names{}, pictures: map[string]int{}}
 	if e.kept != nil {
 		for _, inherited := range e.kept.files {
 			f.kept = append(f.kept, inherited)
-			f.names.claim(inherited.Name)
+			f.names.Claim(inherited.Name)
 		}
 	}
 	return f
@@ -52,7 +53,7 @@ func newFiles(e *execution) *files {
 // upload keeps the files that a request brought, and returns the names that they got.
 func (f *files) upload(ctx context.Context, uploads []request.File) (kept []string, err error) {
 	for _, upload := range uploads {
-		name, err := f.Keep(ctx, sandbox.File{Name: upload.Name, Kind: kindUpload, Body: bytes.NewReader(upload.Content)})
+		name, err := f.Keep(ctx, sandbox.File{Name: upload.Name, Kind: artifact.KindUpload, Body: bytes.NewReader(upload.Content)})
 		if err != nil {
 			return nil, fmt.Errorf("the file %q could not be stored: %w", upload.Name, err)
 		}
@@ -66,9 +67,9 @@ func (f *files) Keep(ctx context.Context, given sandbox.File) (string, error) {
 	if given.Kind == sandbox.KindRecording && !*f.e.plan.Request.EnableRecording { // from a kept browser
 		return "", nil
 	}
-	given.Kind = cmp.Or(given.Kind, kindFile)
+	given.Kind = cmp.Or(given.Kind, artifact.KindFile)
 	given.ContentType = cmp.Or(given.ContentType, mime.TypeByExtension(path.Ext(given.Name)), "application/octet-stream")
-	if !f.begin(func() { given.Name = f.names.choose(f.e.plan.vault.Redact(given.Name), given.Kind) }) {
+	if !f.begin(func() { given.Name = f.names.Choose(f.e.plan.vault.Redact(given.Name), given.Kind) }) {
 		return "", errEnded
 	}
 	defer f.storing.Done()
@@ -81,7 +82,7 @@ func (f *files) Keep(ctx context.Context, given sandbox.File) (string, error) {
 // screenshot promises the run's next picture with a prefix, or returns "" if there is no room.
 func (f *files) screenshot(prefix string, wait func() ([]byte, error)) (name string) {
 	const roomyPicture = 256 << 10
-	if f.room(kindScreenshot) < min(roomyPicture, f.e.s.config.Limits.Files/8) {
+	if f.room(artifact.KindScreenshot) < min(roomyPicture, f.e.s.config.Limits.Files/8) {
 		f.giveWay()
 		return ""
 	}
@@ -91,12 +92,12 @@ func (f *files) screenshot(prefix string, wait func() ([]byte, error)) (name str
 	go func() {
 		defer f.storing.Done()
 		jpeg, err := wait()
-		if err == nil && int64(len(jpeg)) > f.room(kindScreenshot) {
+		if err == nil && int64(len(jpeg)) > f.room(artifact.KindScreenshot) {
 			f.giveWay()
 			return
 		}
 		if err == nil {
-			err = f.put(f.e.s.life, sandbox.File{Name: name, Kind: kindScreenshot, ContentType: "image/jpeg", Body: bytes.NewReader(jpeg)})
+			err = f.put(f.e.s.life, sandbox.File{Name: name, Kind: artifact.KindScreenshot, ContentType: "image/jpeg", Body: bytes.NewReader(jpeg)})
 		}
 		if err != nil {
 			f.e.s.logFor(f.e.ref).Debug().Str("error", f.e.plan.vault.Redact(err.Error())).Msg("a screenshot was not kept")
@@ -119,7 +120,7 @@ func (f *files) begin(name func()) bool {
 // store is put for a file that is redacted if it is text, and must fit.
 func (f *files) store(ctx context.Context, given sandbox.File) error {
 	given.Body = &meter{body: given.Body, files: f, kind: given.Kind}
-	if given.Kind != kindUpload && isText(given.ContentType) {
+	if given.Kind != artifact.KindUpload && isText(given.ContentType) {
 		given.Body = &redactor{body: given.Body, stream: f.e.plan.vault.Stream()}
 	}
 	err := f.put(ctx, given)
@@ -159,7 +160,9 @@ func (f *files) room(kind string) int64 {
 	return limit - f.bytes
 }
 
-func givesWay(kind string) bool { return kind == kindScreenshot || kind == sandbox.KindRecording }
+func givesWay(kind string) bool {
+	return kind == artifact.KindScreenshot || kind == sandbox.KindRecording
+}
 
 func (f *files) giveWay() {
 	f.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"porthole/agent"
+	"porthole/operator/artifact"
 	"porthole/sandbox"
 	"porthole/sandbox/secret"
 	"porthole/stream"
@@ -82,7 +83,7 @@ func (e *execution) Record(_ context.Context, step agent.Step) error {
 
 // Screenshot implements agent.Host.
 func (e *execution) Screenshot(wait func() ([]byte, error)) string {
-	return e.files.screenshot(screenshotPrefix, wait)
+	return e.files.screenshot(artifact.ScreenshotPrefix, wait)
 }
 
 // Checkpoint implements agent.Host.

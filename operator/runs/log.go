@@ -85,6 +85,13 @@ type file struct {
 	Blob store.Blob `json:"blob"`
 }
 
+func findFile(files []file, name string) (file, bool) {
+	if i := slices.IndexFunc(files, func(f file) bool { return f.Name == name }); i >= 0 {
+		return files[i], true
+	}
+	return file{}, false
+}
+
 // next returns the entry that holds a run's next event, and moves the head past it.
 func (h *head) next(r ref, event stream.Event) entry {
 	h.Seq++

@@ -62,7 +62,7 @@ func (s *Service) plan(ctx context.Context, tenant string, o order) (p *plan, er
 	if price := s.config.Prices.Result; req.MaxCharge != nil && *req.MaxCharge < price {
 		return nil, request.Invalid("max_charge", "max_charge must be at least %v, the price of a result", price)
 	}
-	secrets, err := s.resolveSecrets(ctx, tenant, req.Secrets)
+	secrets, err := s.secrets.Resolve(ctx, tenant, req.Secrets)
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,14 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
 
 	"porthole/agent"
+	"porthole/operator/artifact"
 	"porthole/operator/store"
 	"porthole/stream"
 )
@@ -41,7 +43,7 @@ func newOutput(h *header, files []file, result agent.Result) output {
 		out.Error = &result.Error
 	}
 	for _, f := range files {
-		if screenshotNumber(f.Name) > 0 {
+		if artifact.ScreenshotNumber(f.Name) > 0 {
 			out.Screenshots = append(out.Screenshots, f.Name)
 		}
 	}
@@ -68,7 +70,7 @@ func (s *Service) trace(ctx context.Context, r ref, st story) (file, error) {
 		}
 		blob = append(blob, step...)
 	}
-	return s.report(ctx, nameTrace, kindTrace, append(blob, store.Inline([]byte(closing+"\n"))...))
+	return s.report(ctx, artifact.Trace, artifact.KindTrace, append(blob, store.Inline([]byte(closing+"\n"))...))
 }
 
 // report describes a blob of JSON.
@@ -78,4 +80,9 @@ func (s *Service) report(ctx context.Context, name, kind string, blob store.Blob
 	return file{Blob: blob, Artifact: stream.Artifact{
 		Name: name, Kind: kind, URL: name, ContentType: "application/json", Size: size, SHA256: hex.EncodeToString(digest.Sum(nil)),
 	}}, err
+}
+
+// compareFiles puts screenshots last and in their order, which is not always the one in which they were stored.
+func compareFiles(a, b file) int {
+	return cmp.Compare(artifact.ScreenshotNumber(a.Name), artifact.ScreenshotNumber(b.Name))
 }

@@ -19,6 +19,7 @@ import (
 	"porthole/agent"
 	"porthole/agent/model/modeltest"
 	"porthole/operator/runs"
+	"porthole/operator/saved"
 	"porthole/operator/store"
 	"porthole/operator/store/storetest"
 	"porthole/sandbox/sandboxtest"
@@ -40,7 +41,7 @@ func TestAWholeRun(t *testing.T) {
 	n := open(t, storetest.Open(t, store.Config{Dir: dir}), func(c *runs.Config) {
 		c.Log, c.Prices = zerolog.New(zerolog.SyncWriter(&log)), agent.Prices{ToolCall: 1, Result: 10}
 	})
-	require.NoError(t, n.PutSecret(n.ctx(), tenant, "shop name", secret.Secret{Value: "canary-secret", Domains: []string{"127.0.0.1"}}))
+	require.NoError(t, saved.NewSecrets(n.store).Put(n.ctx(), tenant, "shop name", secret.Secret{Value: "canary-secret", Domains: []string{"127.0.0.1"}}))
 	scripted := script(t,
 		modeltest.Click("#list"),
 		modeltest.Say("My key is canary-key-0123.").And(modeltest.Fill("#name", "{{NAME}}"), modeltest.Click("#buy")),
@@ -135,17 +136,17 @@ func TestRequestsThatTheServerCannotMeetAreRefused(t *testing.T) {
 func TestKeptSecrets(t *testing.T) {
 	t.Parallel()
 	n := single(t, apiOnly)
-	require.NoError(t, n.PutSecret(n.ctx(), tenant, "pin", secret.Secret{Value: "1234-5678"}))
-	refused(t, n.PutSecret(n.ctx(), tenant, "code", secret.Secret{TOTP: "not base32!"}), http.StatusBadRequest, "invalid_request")
-	kept, err := n.Secrets(n.ctx(), tenant)
+	require.NoError(t, saved.NewSecrets(n.store).Put(n.ctx(), tenant, "pin", secret.Secret{Value: "1234-5678"}))
+	refused(t, saved.NewSecrets(n.store).Put(n.ctx(), tenant, "code", secret.Secret{TOTP: "not base32!"}), http.StatusBadRequest, "invalid_request")
+	kept, err := saved.NewSecrets(n.store).List(n.ctx(), tenant)
 	require.NoError(t, err)
 	require.Len(t, kept, 1)
 	assert.Equal(t, "pin", kept[0].Name)
 
 	_, err = n.Start(n.ctx(), tenant, ask(t, script(t), fields{"secrets": fields{"PIN": fields{"ref": "pin"}}}), runs.StartOptions{})
 	assert.Equal(t, "secrets.PIN.domains", refused(t, err, http.StatusBadRequest, "invalid_request").Field)
-	refused(t, n.DeleteSecret(n.ctx(), "another", "pin"), http.StatusNotFound, "not_found")
-	require.NoError(t, n.DeleteSecret(n.ctx(), tenant, "pin"))
+	refused(t, saved.NewSecrets(n.store).Delete(n.ctx(), "another", "pin"), http.StatusNotFound, "not_found")
+	require.NoError(t, saved.NewSecrets(n.store).Delete(n.ctx(), tenant, "pin"))
 }
 
 func TestAnAnswerLongerThanAMessage(t *testing.T) {

@@ -20,9 +20,9 @@ import (
 	"porthole/agent"
 	"porthole/agent/model"
 	"porthole/operator/request"
+	"porthole/operator/saved"
 	"porthole/operator/store"
 	"porthole/sandbox"
-	"porthole/sandbox/secret"
 )
 
 // Config is what a Service works with. The caller closes Pool and Store, after Drain.
@@ -77,8 +77,9 @@ type Service struct {
 	node   string // differs at each start
 
 	requests store.Collection[order] // of runs that wait
-	secrets  store.Collection[secret.Secret]
-	profiles store.Collection[sandbox.State]
+	secrets  saved.Secrets
+	profiles saved.Profiles
+	routines saved.Routines
 
 	metrics *metrics
 	roster  *roster
@@ -116,8 +117,9 @@ func Open(_ context.Context, config Config) (*Service, error) {
 	s := &Service{
 		config: config, store: config.Store, log: config.Log, node: rand.Text()[:12],
 		requests: store.NewCollection[order](config.Store, "requests"),
-		secrets:  store.NewCollection[secret.Secret](config.Store, "secrets"),
-		profiles: store.NewCollection[sandbox.State](config.Store, "profiles"),
+		secrets:  saved.NewSecrets(config.Store),
+		profiles: saved.NewProfiles(config.Store),
+		routines: saved.NewRoutines(config.Store),
 		slots:    newSlots(config.MaxRuns),
 		wake:     make(chan struct{}, 1),
 	}

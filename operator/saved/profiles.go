@@ -1,4 +1,4 @@
-package runs
+package saved
 
 import (
 	"context"
@@ -7,32 +7,35 @@ import (
 	"net/http"
 	"sync"
 
-	"porthole/agent"
 	"porthole/agent/tools"
 	"porthole/operator/request"
 	"porthole/operator/store"
 	"porthole/sandbox"
-	"porthole/stream"
 )
 
-// Profiles lists a tenant's profiles, by name.
-func (s *Service) Profiles(ctx context.Context, tenant string) ([]store.Item, error) {
-	items, err := s.profiles.List(ctx, tenant)
-	return items, refusal("", err)
+// Profiles are named login states.
+type Profiles struct {
+	all store.Collection[sandbox.State]
 }
 
-// DeleteProfile erases a profile. A run that has a copy of it goes on, and does not save that.
-func (s *Service) DeleteProfile(ctx context.Context, tenant, name string) error {
-	err := s.profiles.Delete(ctx, tenant, name)
-	if errors.Is(err, store.ErrNotFound) {
-		return request.NotFound("there is no profile %.255q", name)
-	}
-	return refusal("", err)
+// NewProfiles returns a store's profiles.
+func NewProfiles(s *store.Store) Profiles {
+	return Profiles{store.NewCollection[sandbox.State](s, "profiles")}
+}
+
+// List describes a tenant's profiles, by name.
+func (ps Profiles) List(ctx context.Context, tenant string) ([]store.Item, error) {
+	return ps.all.List(ctx, tenant)
+}
+
+// Delete erases a profile. A run that has a copy of it goes on, and does not save that.
+func (ps Profiles) Delete(ctx context.Context, tenant, name string) error {
+	return refuseMissing(ps.all.Delete(ctx, tenant, name), "profile", name)
 }
 
 // Profile is one session's own copy of a named login state. Its methods may be called at the same time.
 type Profile struct {
-	s            *Service
+	profiles     Profiles
 	tenant, name string
 
 	mu      sync.Mutex
@@ -42,13 +45,13 @@ type Profile struct {
 	lost    error            // why a browser that has been closed left no state
 }
 
-// OpenProfile copies a profile. One that does not exist yet is empty.
-func (s *Service) OpenProfile(ctx context.Context, tenant, name string) (*Profile, error) {
-	state, rev, err := s.profiles.Get(ctx, tenant, name)
-	if err = ignoreMissing(err); err != nil {
+// Open copies a profile. One that does not exist yet is empty.
+func (ps Profiles) Open(ctx context.Context, tenant, name string) (*Profile, error) {
+	state, rev, err := ps.all.Get(ctx, tenant, name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, fmt.Errorf("the profile %q could not be read: %w", name, err)
 	}
-	return &Profile{s: s, tenant: tenant, name: name, state: state, rev: rev}, nil
+	return &Profile{profiles: ps, tenant: tenant, name: name, state: state, rev: rev}, nil
 }
 
 // Attach makes a session's browser begin with the profile. If a tool closes that browser, the next goes on from it.
@@ -103,7 +106,7 @@ func (p *Profile) Save(ctx context.Context) error {
 	} else if err != nil {
 		return refuse(http.StatusConflict, "profile_not_saved", err)
 	}
-	rev, err := p.s.profiles.Swap(ctx, p.tenant, p.name, p.state, p.rev)
+	rev, err := p.profiles.all.Swap(ctx, p.tenant, p.name, p.state, p.rev)
 	if rev != 0 { // even if the older one could not be erased yet, which the next save does
 		p.rev = rev
 		return nil
@@ -114,32 +117,14 @@ func (p *Profile) Save(ctx context.Context) error {
 	return refuse(http.StatusServiceUnavailable, "profile_not_saved", err)
 }
 
-// login is a run's profile, if it has one, and whether the run is to save it.
-type login struct {
-	profile *Profile
-	save    bool
-}
-
-// openLogin gives a continued run the profile that its browser has, which it saves if it names it or the last run did.
-func (e *execution) openLogin(req *request.Request) (l login, err error) {
-	switch {
-	case e.kept != nil:
-		return login{e.kept.login.profile, *req.SaveProfile && (e.kept.login.save || req.Profile != "")}, nil
-	case req.Profile != "":
-		l.save = *req.SaveProfile
-		err = e.s.insist(e.ctx, e.ref, func() (err error) {
-			l.profile, err = e.s.OpenProfile(e.ctx, e.ref.Tenant, req.Profile)
-			return err
-		})
+// SaveAs is Save under a name, which the profile has from then on. Another profile of that name is replaced.
+func (p *Profile) SaveAs(ctx context.Context, name string) error {
+	replaced, err := p.profiles.Open(ctx, p.tenant, name)
+	if err != nil {
+		return err
 	}
-	return l, err
-}
-
-func (e *execution) saveLogin(result agent.Result) {
-	if !e.login.save || result.Status != stream.Completed {
-		return
-	}
-	if refused, ok := errors.AsType[*request.Refusal](e.login.profile.Save(e.ctx)); ok {
-		e.report(stream.Failure(refused.Code, refused.Message, false))
-	}
+	p.mu.Lock()
+	p.name, p.rev = name, replaced.rev
+	p.mu.Unlock()
+	return p.Save(ctx)
 }

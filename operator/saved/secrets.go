@@ -1,4 +1,4 @@
-package runs
+package saved
 
 import (
 	"context"
@@ -12,16 +12,26 @@ import (
 	"porthole/sandbox/secret"
 )
 
-// KeptSecret describes a secret that the server keeps. Its value is never given back.
-type KeptSecret struct {
+// Secrets are those that the server keeps for requests to name.
+type Secrets struct {
+	all store.Collection[secret.Secret]
+}
+
+// NewSecrets returns a store's secrets.
+func NewSecrets(s *store.Store) Secrets {
+	return Secrets{store.NewCollection[secret.Secret](s, "secrets")}
+}
+
+// Secret describes a secret that the server keeps. Its value is never given back.
+type Secret struct {
 	Name    string    `json:"name"`
 	Kind    string    `json:"kind" enum:"value,totp"`
 	Domains []string  `json:"domains,omitzero"`
 	Updated time.Time `json:"updated_at"`
 }
 
-// PutSecret keeps a secret for a tenant's runs to name by ref. If it has domains, no request can change them.
-func (s *Service) PutSecret(ctx context.Context, tenant, name string, kept secret.Secret) error {
+// Put keeps a secret for a tenant's runs to name by ref. If it has domains, no request can change them.
+func (s Secrets) Put(ctx context.Context, tenant, name string, kept secret.Secret) error {
 	const longestName = 200
 	if strings.TrimSpace(name) == "" || len(name) > longestName {
 		return request.Invalid("name", "a secret's name has 1 to %d bytes", longestName)
@@ -36,50 +46,46 @@ func (s *Service) PutSecret(ctx context.Context, tenant, name string, kept secre
 	if _, err := secret.NewVault(map[string]secret.Secret{"SECRET": trial}); err != nil {
 		return request.Invalid("value", "%v", err)
 	}
-	return refusal("", s.secrets.Put(ctx, tenant, name, kept))
+	return s.all.Put(ctx, tenant, name, kept)
 }
 
-// Secrets lists a tenant's kept secrets, by name.
-func (s *Service) Secrets(ctx context.Context, tenant string) ([]KeptSecret, error) {
-	items, err := s.secrets.List(ctx, tenant)
+// List describes a tenant's kept secrets, by name.
+func (s Secrets) List(ctx context.Context, tenant string) ([]Secret, error) {
+	items, err := s.all.List(ctx, tenant)
 	if err != nil {
-		return nil, refusal("", err)
+		return nil, err
 	}
-	list := []KeptSecret{}
+	list := []Secret{}
 	for _, item := range items {
-		kept, _, err := s.secrets.Get(ctx, tenant, item.Name)
+		kept, _, err := s.all.Get(ctx, tenant, item.Name)
 		if errors.Is(err, store.ErrNotFound) {
 			continue
 		} else if err != nil {
-			return nil, refusal("", err)
+			return nil, err
 		}
 		kind := "value"
 		if kept.TOTP != "" {
 			kind = "totp"
 		}
-		list = append(list, KeptSecret{Name: item.Name, Kind: kind, Domains: kept.Domains, Updated: item.Updated})
+		list = append(list, Secret{Name: item.Name, Kind: kind, Domains: kept.Domains, Updated: item.Updated})
 	}
 	return list, nil
 }
 
-// DeleteSecret erases a kept secret.
-func (s *Service) DeleteSecret(ctx context.Context, tenant, name string) error {
-	err := s.secrets.Delete(ctx, tenant, name)
-	if errors.Is(err, store.ErrNotFound) {
-		return request.NotFound("no secret %.200q is kept", name)
-	}
-	return refusal("", err)
+// Delete erases a kept secret.
+func (s Secrets) Delete(ctx context.Context, tenant, name string) error {
+	return refuseMissing(s.all.Delete(ctx, tenant, name), "secret", name)
 }
 
-// resolveSecrets returns a request's secrets with each ref replaced by what it names.
-func (s *Service) resolveSecrets(ctx context.Context, tenant string, given map[string]secret.Secret) (map[string]secret.Secret, error) {
+// Resolve returns a request's secrets with each ref replaced by what it names.
+func (s Secrets) Resolve(ctx context.Context, tenant string, given map[string]secret.Secret) (map[string]secret.Secret, error) {
 	resolved := maps.Clone(given)
 	for name, asked := range given {
 		if asked.Ref == "" {
 			continue
 		}
 		field := "secrets." + name
-		kept, _, err := s.secrets.Get(ctx, tenant, asked.Ref)
+		kept, _, err := s.all.Get(ctx, tenant, asked.Ref)
 		if errors.Is(err, store.ErrNotFound) {
 			return nil, request.Invalid(field+".ref", "no secret %.200q is kept; GET /operator/secrets lists them", asked.Ref)
 		} else if err != nil {

@@ -1,4 +1,4 @@
-package runs
+package artifact
 
 import (
 	"path/filepath"
@@ -13,28 +13,28 @@ import (
 )
 
 func TestNames(t *testing.T) {
-	taken := names{}
+	taken := Names{}
 	for _, c := range [][3]string{
-		{"Größe 1.pdf", kindFile, "Größe 1.pdf"},
-		{"größe 1.pdf", kindFile, "größe 1-2.pdf"},
+		{"Größe 1.pdf", KindFile, "Größe 1.pdf"},
+		{"größe 1.pdf", KindFile, "größe 1-2.pdf"},
 		{`../../etc\passwd`, sandbox.KindDownload, "passwd"},
-		{"..", kindFile, "file"},
+		{"..", KindFile, "file"},
 		{"TRACE", sandbox.KindDownload, "file-TRACE"},
-		{"SCREENSHOT", kindFile, "SCREENSHOT"},
-		{"SCREENSHOT", kindFile, "file-SCREENSHOT-2"},
+		{"SCREENSHOT", KindFile, "SCREENSHOT"},
+		{"SCREENSHOT", KindFile, "file-SCREENSHOT-2"},
 		{"RECORDING-3", sandbox.KindRecording, "RECORDING"},
 		{"RECORDING-4", sandbox.KindRecording, "RECORDING-2"},
 	} {
-		assert.Equal(t, c[2], taken.choose(c[0], c[1]))
+		assert.Equal(t, c[2], taken.Choose(c[0], c[1]))
 	}
 }
 
 func TestNamesAreSafeAndUnique(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		taken, seen := names{}, map[string]bool{}
+		taken, seen := Names{}, map[string]bool{}
 		wanted := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"SCREENSHOT", "output", "a.txt", "a-2.txt", strings.Repeat("ü", 300)}))
 		for _, name := range rapid.SliceOfN(wanted, 1, 10).Draw(t, "names") {
-			got := taken.choose(name, kindFile)
+			got := taken.Choose(name, KindFile)
 			assert.True(t, filepath.IsLocal(got) && filepath.Base(got) == got && utf8.ValidString(got) && len(got) < 200, got)
 			assert.False(t, seen[got] || reservedName.MatchString(got), got)
 			seen[got] = true
