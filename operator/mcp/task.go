@@ -130,7 +130,7 @@ func (c *client) answer(ctx context.Context, id string, question *stream.Questio
 		return
 	}
 	if _, err := c.service.config.Runs.Reply(ctx, c.Tenant, id, reply); err != nil && ctx.Err() == nil {
-		c.service.config.Log.Warn().Err(err).Str("run_id", id).Msg("an approval did not reach its run")
+		c.service.config.Log.Warn().Err(err).Str("run", id).Msg("an approval did not reach its run")
 	}
 }
 

@@ -114,8 +114,12 @@ func (o *outbox) deliver(ctx context.Context, delivery Delivery) progress {
 	if err != nil && retryAfter > 0 {
 		state.Status, state.NextAttempt = WebhookPending, time.Now().Add(retryAfter).UTC()
 	}
-	o.s.logFor(ref{delivery.Tenant, delivery.Event.RunID}).Info().Str("event", string(delivery.Event.Type)).
-		Int("attempt", state.Attempts).Str("status", string(state.Status)).Str("error", state.LastError).Msg("webhook sent")
+	log := o.s.logFor(ref{delivery.Tenant, delivery.Event.RunID})
+	line := log.Info()
+	if err != nil {
+		line = log.Warn().Str("error", state.LastError)
+	}
+	line.Str("event", string(delivery.Event.Type)).Int("attempt", state.Attempts).Msg("webhook " + string(state.Status))
 	return progress{WebhookState: state}
 }
 

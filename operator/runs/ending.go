@@ -53,10 +53,13 @@ func (s *Service) conclude(ctx context.Context, r ref, st story, result agent.Re
 		return err
 	}
 	s.metrics.observeEnd(result, time.Since(st.header.Created))
-	s.logFor(r).Info().Str("status", string(result.Status)).Str("stopped_because", string(result.Stopped)).
+	line := s.logFor(r).Info()
+	if result.Error != "" {
+		line = s.logFor(r).Warn().Str("error", result.Error)
+	}
+	line.Str("status", string(result.Status)).Str("stopped_because", string(result.Stopped)).
 		Bool("success", result.Success).Int("steps", result.Steps).Int("tokens", result.Usage.Total()).
-		Bool("unconfirmed_action", st.intent != nil).Dur("took", time.Since(st.header.Created)).
-		Str("errors", result.Error).Msg("run ended")
+		Bool("unconfirmed_action", st.intent != nil).Int64("took_ms", time.Since(st.header.Created).Milliseconds()).Msg("run ended")
 	return nil
 }
 

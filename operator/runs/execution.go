@@ -37,11 +37,12 @@ type execution struct {
 	files   *files
 	desk    *desk
 	words   *words
-	// reports counts the events that pages have caused.
-	reports atomic.Int32
 	session *tools.Session
 	login   login
 	span    trace.Span
+
+	reports  atomic.Int32 // of the events that pages have caused
+	troubles sync.Map     // the codes of the errors that have been logged
 
 	// bequest offers a kept browser to one later run, and kept is what this one was left.
 	bequest chan *inheritance

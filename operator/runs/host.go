@@ -25,11 +25,21 @@ func (e *execution) Emit(_ context.Context, event stream.Event) error {
 	}
 	e.whisper(event, e.words.flush())
 	e.s.metrics.observe(event)
+	return e.emit(event)
+}
+
+// emit also logs the first error of each kind. What pages and models wrote stays in the event.
+func (e *execution) emit(event stream.Event) error {
+	if event.Type == stream.Error && !*event.Fatal {
+		if _, logged := e.troubles.LoadOrStore(event.Code, nil); !logged {
+			e.s.logFor(e.ref).Info().Str("code", event.Code).Msg("run met an error")
+		}
+	}
 	return e.journal.emit(redacted(e.plan.vault, event))
 }
 
 // report emits an event for a caller who can do nothing about a broken log. That ends the run by itself.
-func (e *execution) report(event stream.Event) { _ = e.journal.emit(redacted(e.plan.vault, event)) }
+func (e *execution) report(event stream.Event) { _ = e.emit(event) }
 
 // reportPage is report for what a page can cause without end.
 func (e *execution) reportPage(event stream.Event) {

@@ -49,15 +49,15 @@ func newMetrics(s *Service) *metrics {
 	m.runTime = seconds("run_duration_seconds", "From a run's acceptance to its end.", 0.5)
 	m.stepTime = seconds("step_duration_seconds", "A step's time in the model and the browser.", 0.025)
 	m.modelTime = seconds("model_duration_seconds", "A step's time in the model, with retries.", 0.025)
-	gauge("runs_running", "Runs that are going on this node.", s.running)
+	gauge("runs_running", "Runs that are going on this node.", func() float64 { return float64(s.running()) })
 	gauge("runs_queued", "Runs that wait for a browser. Every node reports the whole queue.", s.queued)
 	gauge("runs_max", "Browsers that this node may have at once.", func() float64 { return float64(s.config.MaxRuns) })
 	m.countTokens(stream.Usage{})
 	return m
 }
 
-func (s *Service) running() float64 {
-	return float64(len(slices.DeleteFunc(s.slots.executions(), func(e *execution) bool { return isClosed(e.over) })))
+func (s *Service) running() int {
+	return len(slices.DeleteFunc(s.slots.executions(), func(e *execution) bool { return isClosed(e.over) }))
 }
 
 // queued is not a number while the store does not answer.

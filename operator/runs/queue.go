@@ -57,6 +57,7 @@ func (s *Service) checkQueue(ctx context.Context, p place) error {
 	default:
 		return nil
 	}
+	s.log.Warn().Str("tenant", p.Tenant).Int("waiting", waiting).Msg("the queue is full, and a run was refused")
 	refusal.RetryAfter = 10 * time.Second
 	return refusal
 }
@@ -105,7 +106,7 @@ func (s *Service) claim(ctx context.Context, r ref) (claimed bool, err error) {
 		running := h.next(r, stream.Event{Type: stream.StatusChanged, Status: stream.Running})
 		if running.rev, err = s.append(ctx, r, running, st.rev); err == nil {
 			st.add(running)
-			s.logFor(r).Info().Dur("waited", time.Since(st.header.Created)).Msg("run left the queue")
+			s.logFor(r).Info().Int64("waited_ms", time.Since(st.header.Created).Milliseconds()).Msg("run left the queue")
 			go e.run(nil, st)
 			return true, nil
 		}

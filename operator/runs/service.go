@@ -135,6 +135,7 @@ func Open(_ context.Context, config Config) (*Service, error) {
 		}
 		s.stops = append(s.stops, stop)
 	}
+	s.log.Info().Str("node", s.node).Int("max_runs", config.MaxRuns).Msg("node started")
 	s.protectStore()
 	for _, loop := range []func(){s.roster.beat, s.schedule, s.sweep, s.expire, s.outbox.work} {
 		s.tasks.Go(loop)
@@ -166,6 +167,7 @@ func (s *Service) Drain(ctx context.Context) {
 		// A store that is down must not hold the process for ever. Its runs are ended by whoever comes next.
 		const lastWrites = 20 * time.Second
 		idle := s.slots.close()
+		s.log.Info().Int("running", s.running()).Msg("node stopping")
 		select {
 		case <-idle:
 		case <-ctx.Done():
@@ -178,6 +180,7 @@ func (s *Service) Drain(ctx context.Context) {
 		s.outbox.finish()
 		s.shut()
 		<-idle
+		s.log.Info().Msg("node stopped")
 	})
 }
 
