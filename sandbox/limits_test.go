@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/sandbox"
+	"porthole/sandbox/chromium"
 	"porthole/sandbox/sandboxtest"
 )
 
@@ -64,7 +65,14 @@ func TestDownloadsStopAtTheirNumber(t *testing.T) {
 
 func TestAPageThatFillsTheDiskLosesItsBrowser(t *testing.T) {
 	t.Parallel()
-	browser := sandboxtest.Browser(t, patient)
+	config := sandboxtest.Config(t)
+	var err error
+	config.Path, err = chromium.Find("", true) // the shell keeps what pages store in memory
+	require.NoError(t, err)
+	pool := sandbox.NewPool(config)
+	defer pool.Close()
+	browser, err := pool.Take(t.Context(), patient)
+	require.NoError(t, err)
 	tab := sandboxtest.Open(t, browser, sandboxtest.Serve(t, sandboxtest.Pages{"/": ""}).URL)
 	// The file is all hole, so the test needs no such space.
 	sandboxtest.Eval[any](t, tab, fmt.Sprintf(`void navigator.storage.getDirectory()

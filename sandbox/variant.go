@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"porthole/sandbox/chromium"
 )
 
 // variant is how one browser differs from those that a Pool starts ahead.
@@ -41,7 +42,7 @@ func (p *Pool) Launch(ctx context.Context, options Options, flags []string) (*Br
 
 func (p *Pool) startVariant(ctx context.Context, options Options, v variant) (*Browser, error) {
 	config := p.config
-	if config.variant = v; v.full && strings.Contains(filepath.Base(config.Path), "headless") {
+	if config.variant = v; v.full && chromium.IsShell(config.Path) {
 		config.Path = ""
 	}
 	return p.startOwn(ctx, options, func() (*Browser, error) {

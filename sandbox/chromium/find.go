@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 )
 
 var (
@@ -29,6 +30,9 @@ var (
 		"Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 	}
 )
+
+// IsShell reports whether a program is, by its name, the headless shell and not the full browser.
+func IsShell(path string) bool { return strings.Contains(filepath.Base(path), "headless") }
 
 // Find returns the program to run: the named one if there is a name, else the best that is installed.
 // A window or an extension needs the full browser.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // Options say how to start a browser.
@@ -39,7 +41,6 @@ var drivenFlags = []string{
 	"--disable-back-forward-cache", "--disable-hang-monitor", "--disable-popup-blocking", "--disable-prompt-on-repost",
 	"--disable-smooth-scrolling", "--force-color-profile=srgb",
 	"--enable-features=NetworkServiceInProcess2", // one process fewer, and one hop fewer for each request
-	"--disable-dev-shm-usage",                    // containers give /dev/shm 64 MB
 }
 
 var disabledFeatures = []string{
@@ -73,7 +74,26 @@ func (o Options) arguments(dir string) []string {
 	if o.NoSandbox {
 		args = append(args, "--no-sandbox")
 	}
+	if IsShell(o.Path) {
+		// The profile stays in memory, which spares making, syncing and removing its databases. The full browser would
+		// also refuse extensions and third parties' cookies.
+		args = append(args, "--incognito")
+		if o.NoSandbox { // the graphics process is then no barrier, and it costs two processes
+			args = append(args, "--in-process-gpu", "--no-unsandboxed-zygote")
+		}
+	}
+	if !sharedMemoryIsRoomy() {
+		args = append(args, "--disable-dev-shm-usage")
+	}
 	return append(append(args, o.Flags...), "about:blank")
+}
+
+// sharedMemoryIsRoomy reports whether /dev/shm can take another browser's pictures. Containers give it 64 MB, and a
+// page crashes when it is full. The other place for them is the browser's folder, where each costs far more to make.
+func sharedMemoryIsRoomy() bool {
+	const path, roomy = "/dev/shm", 2 << 30
+	var shm unix.Statfs_t
+	return unix.Access(path, unix.W_OK) == nil && unix.Statfs(path, &shm) == nil && shm.Bavail*uint64(shm.Bsize) >= roomy
 }
 
 // environment holds nothing of the service's own, which has its keys, but the way to its display and fonts.
