@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
 
@@ -36,7 +37,7 @@ type token struct {
 type tokens []token
 
 var (
-	tenantName  = regexp.MustCompile(`^[\pL\pN_.@-]{1,64}$`)
+	tenantName  = regexp.MustCompile(`^[\pL\pN_.@-]+$`) // a count here would cost megabytes
 	tokenSecret = regexp.MustCompile(`^[!-~]+$`)
 )
 
@@ -48,7 +49,7 @@ func parseTokens(values []string) (tokens, error) {
 		if !named {
 			tenant, secret = DefaultTenant, tenant
 		}
-		if !tenantName.MatchString(tenant) || !tokenSecret.MatchString(secret) {
+		if !tenantName.MatchString(tenant) || utf8.RuneCountInString(tenant) > 64 || !tokenSecret.MatchString(secret) {
 			return nil, fmt.Errorf("--token number %d is not SECRET or NAME:SECRET, where NAME is letters, digits and _.@-, and SECRET is ASCII with no spaces", i+1)
 		}
 		if other, taken := parsed.tenantOf(secret); taken && other != tenant {
