@@ -8,53 +8,85 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	cdpio "github.com/chromedp/cdproto/io"
 	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/target"
 
 	"porthole/sandbox/devtools"
 	"porthole/sandbox/video"
 )
 
+// clipTimeout bounds the ending of a clip.
+const clipTimeout = 30 * time.Second
+
+// clip is a stretch of video that Chromium is recording. It can be read only once it is ended, and goes with its tab.
+type clip struct {
+	session *devtools.Session
+	stream  cdpio.StreamHandle
+}
+
+// startClip records a session's page, scaled down if need be to fit a size. A session has room for one clip.
+func startClip(ctx context.Context, session *devtools.Session, framesPerSecond int, size Viewport) (*clip, error) {
+	started, err := cdp.Call(ctx, session, page.StartScreenRecording, page.StartScreenRecordingParams{
+		FrameRate: int64(framesPerSecond), MaxWidth: int64(size.Width), MaxHeight: int64(size.Height),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &clip{session, started.Stream}, nil
+}
+
+// end stops the recording and returns its MP4.
+func (c *clip) end(ctx context.Context) (mp4 []byte, err error) {
+	ctx, cancel := context.WithTimeout(ctx, clipTimeout)
+	defer cancel()
+	defer devtools.Send(c.session, cdpio.Close, cdpio.CloseParams{Handle: c.stream})
+	if _, err := cdp.Call(ctx, c.session, page.StopScreenRecording, cdp.Empty{}); err != nil {
+		return nil, err
+	}
+	for {
+		read, err := cdp.Call(ctx, c.session, cdpio.Read, cdpio.ReadParams{Handle: c.stream})
+		if mp4 = append(mp4, read.Data...); err != nil || read.EOF {
+			return mp4, err
+		}
+	}
+}
+
 // Film is an MP4 of one tab in the making. It has a DevTools session of its own, so the run's recording goes on beside it.
 type Film struct {
 	tab     *Tab
-	session *devtools.Session
-	params  page.StartScreenRecordingParams
-	clip    page.StartScreenRecordingResult
+	release func()
+	start   func(context.Context) (*clip, error)
+	clip    *clip
 	began   time.Time
 }
 
 // Film starts to film the tab, within a size. The caller must End it.
 func (t *Tab) Film(ctx context.Context, framesPerSecond int, size Viewport) (*Film, error) {
-	attached, err := cdp.Call(ctx, t.browser, target.AttachToTarget, target.AttachToTargetParams{TargetID: t.id, Flatten: new(true)})
+	session, release, err := t.Aside(ctx)
 	if err != nil {
 		return nil, err
 	}
-	f := &Film{tab: t, session: t.browser.session.Child(attached.SessionID), began: time.Now()}
-	f.params = page.StartScreenRecordingParams{FrameRate: int64(framesPerSecond), MaxWidth: int64(size.Width), MaxHeight: int64(size.Height)}
-	if f.clip, err = cdp.Call(ctx, f.session, page.StartScreenRecording, f.params); err != nil {
-		f.detach()
+	f := &Film{tab: t, release: release, began: time.Now()}
+	f.start = func(ctx context.Context) (*clip, error) { return startClip(ctx, session, framesPerSecond, size) }
+	if f.clip, err = f.start(ctx); err != nil {
+		release()
 		return nil, err
 	}
 	return f, nil
 }
 
-func (f *Film) detach() {
-	devtools.Send(f.tab.browser.session, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: f.session.ID()})
-}
-
 // End returns the video.
 func (f *Film) End(ctx context.Context) ([]byte, error) {
 	const tries = 4
-	defer f.detach()
-	ctx, cancel := context.WithTimeout(ctx, recorderTimeout)
+	defer f.release()
+	ctx, cancel := context.WithTimeout(ctx, clipTimeout)
 	defer cancel()
 	reel := video.NewReel(&memoryFile{})
 	for range tries { // a short clip may end before its first picture
 		_, _ = f.tab.Screenshot(ctx, ScreenshotOptions{}) // it has the page drawn as it is now, if it can be
-		clip, err := endClip(ctx, f.session, f.clip.Stream)
+		mp4, err := f.clip.end(ctx)
 		if err == nil {
-			err = reel.Append(clip, time.Since(f.began))
+			err = reel.Append(mp4, time.Since(f.began))
 		}
 		if err != nil {
 			return nil, err
@@ -62,7 +94,7 @@ func (f *Film) End(ctx context.Context) ([]byte, error) {
 		if reel.Size() > 0 {
 			return io.ReadAll(reel.Video())
 		}
-		if f.clip, err = cdp.Call(ctx, f.session, page.StartScreenRecording, f.params); err != nil {
+		if f.clip, err = f.start(ctx); err != nil {
 			return nil, err
 		}
 	}

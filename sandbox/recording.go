@@ -7,11 +7,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/io"
-	"github.com/chromedp/cdproto/page"
-
-	"porthole/sandbox/devtools"
 	"porthole/sandbox/video"
 )
 
@@ -19,16 +14,15 @@ const (
 	frameRate = 5
 	// MaxRecordingBytes bounds the video of one run. The recording stops there.
 	MaxRecordingBytes = 256 << 20
-	// A clip can be read only once it is stopped, and goes with its tab. So its length is the most that a crash can lose,
-	// and a pop-up, which may close itself at any moment, gets short ones.
+	// A clip's length is the most that a crash can lose. A pop-up, which may close itself at any moment, gets short ones.
 	clipLength      = 5 * time.Second
 	popUpClipLength = 500 * time.Millisecond
 	// firstPagePatience is the longest that filming waits for the first page.
 	firstPagePatience = 300 * time.Millisecond
 	// filmingLag is how long a change may take to be drawn and filmed.
 	filmingLag = time.Second
-	// recorderTimeout bounds the ending of a clip, and the handing over of a video.
-	recorderTimeout = 30 * time.Second
+	// keepTimeout bounds the handing over of a video.
+	keepTimeout = 30 * time.Second
 )
 
 // recorder films whichever tab is active, in clips that it joins into one video. Only a change of the viewport's size
@@ -39,7 +33,7 @@ type recorder struct {
 	stopped  chan struct{}
 
 	filmed *Tab
-	clip   io.StreamHandle // empty if none is being made
+	clip   *clip // nil if none is being made
 	cutAt  time.Time
 
 	reel  *video.Reel
@@ -176,67 +170,53 @@ func (r *recorder) film(tab *Tab) error {
 	if r.bytes >= MaxRecordingBytes {
 		return fmt.Errorf("it stopped at its limit of %d MiB", MaxRecordingBytes>>20)
 	}
-	now, length, size := time.Now(), clipLength, r.browser.Settings().Viewport
+	now, length := time.Now(), clipLength
 	if tab.tied {
 		length = popUpClipLength
 	}
-	started, err := cdp.Call(tab.life, tab.session, page.StartScreenRecording, page.StartScreenRecordingParams{
-		FrameRate: frameRate, MaxWidth: int64(size.Width), MaxHeight: int64(size.Height),
-	})
+	started, err := startClip(tab.life, tab.session, frameRate, videoSize(r.browser.Settings().Viewport))
 	if err != nil {
 		r.browser.log.Debug().Err(err).Msg("starting a clip")
 		length = popUpClipLength
 	}
-	r.filmed, r.clip, r.cutAt = tab, started.Stream, time.Now().Add(length)
+	r.filmed, r.clip, r.cutAt = tab, started, time.Now().Add(length)
 	if r.began.IsZero() {
 		r.began, r.ended = now, now
 	}
 	return nil
 }
 
+// videoSize is three quarters of a viewport that is wider than a tablet's. Ordinary text can still be read at that size,
+// and the encoder needs little more than half the memory.
+func videoSize(viewport Viewport) Viewport {
+	const wholeUpTo = 960
+	width := max(viewport.Width*3/4, min(viewport.Width, wholeUpTo))
+	return Viewport{Width: width, Height: viewport.Height} // Chromium keeps the proportions
+}
+
 // cut ends the clip, if there is one, and adds it to the reel. One whose tab has gone is lost.
 func (r *recorder) cut() error {
-	tab, handle := r.filmed, r.clip
-	if r.filmed, r.clip = nil, ""; handle == "" {
+	running := r.clip
+	if r.filmed, r.clip = nil, nil; running == nil {
 		return nil
 	}
 	now := time.Now()
-	clip, err := r.fetch(tab, handle)
+	mp4, err := running.end(r.browser.life)
 	if err != nil {
 		r.browser.log.Debug().Err(err).Msg("fetching a clip")
 		return nil
 	}
-	if err = r.append(clip, now); errors.Is(err, video.ErrOtherSize) {
+	if err = r.append(mp4, now); errors.Is(err, video.ErrOtherSize) {
 		began := r.ended
 		err = r.handOver()
 		r.began = began
-		err = errors.Join(err, r.append(clip, now))
+		err = errors.Join(err, r.append(mp4, now))
 	}
 	r.ended = now
 	return err
 }
 
-func (r *recorder) fetch(tab *Tab, handle io.StreamHandle) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(r.browser.life, recorderTimeout)
-	defer cancel()
-	return endClip(ctx, tab.session, handle)
-}
-
-// endClip stops a session's recording and reads it.
-func endClip(ctx context.Context, session *devtools.Session, handle io.StreamHandle) (clip []byte, err error) {
-	defer session.Send(io.CommandClose, io.CloseParams{Handle: handle})
-	if _, err := cdp.Call(ctx, session, page.StopScreenRecording, cdp.Empty{}); err != nil {
-		return nil, err
-	}
-	for {
-		read, err := cdp.Call(ctx, session, io.Read, io.ReadParams{Handle: handle})
-		if clip = append(clip, read.Data...); err != nil || read.EOF {
-			return clip, err
-		}
-	}
-}
-
-func (r *recorder) append(clip []byte, until time.Time) (err error) {
+func (r *recorder) append(mp4 []byte, until time.Time) (err error) {
 	if r.reel == nil {
 		if r.file, err = os.CreateTemp(r.browser.process.Dir(), "recording"); err != nil {
 			return err
@@ -244,7 +224,7 @@ func (r *recorder) append(clip []byte, until time.Time) (err error) {
 		r.reel = video.NewReel(r.file)
 	}
 	before := r.reel.Size()
-	err = r.reel.Append(clip, until.Sub(r.began))
+	err = r.reel.Append(mp4, until.Sub(r.began))
 	r.bytes += r.reel.Size() - before
 	return err
 }
@@ -264,7 +244,7 @@ func (r *recorder) handOver() error {
 	if r.parts++; r.parts > 1 {
 		name = fmt.Sprintf("%s-%d", name, r.parts)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.browser.life), recorderTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.browser.life), keepTimeout)
 	defer cancel()
 	_, err := r.browser.options.Keep(ctx, File{Name: name, Kind: KindRecording, ContentType: "video/mp4", Body: reel.Video()})
 	return err
