@@ -74,6 +74,9 @@ func (b *Browser) connect(ctx context.Context) error {
 	if !b.Attached() {
 		replies = append(replies, devtools.Send(b.session, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
 			Behavior: browser.SetDownloadBehaviorBehaviorAllowAndName, DownloadPath: b.downloadDir(), EventsEnabled: new(true),
+		}), devtools.Send(b.session, browser.SetPermission, browser.SetPermissionParams{
+			// Browsers let every page copy on a click, as a Copy button does, but the shell denies what is not granted.
+			Permission: &browser.PermissionDescriptor{Name: "clipboard-write"}, Setting: browser.PermissionSettingGranted,
 		}))
 	}
 	err = waitAll(ctx, append(replies, devtools.Send(b.session, target.SetAutoAttach, target.SetAutoAttachParams{
