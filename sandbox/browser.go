@@ -90,6 +90,7 @@ type Browser struct {
 	options        Options       // set before the browser is handed out, and not again
 	clearing       bool
 	private        bool   // its tabs start private
+	veiled         bool   // it has had secrets, so its documents start veiled
 	joining        bool   // the tabs that appear were there before we attached
 	extension      string // what the addresses of a loaded extension begin with
 	preparations   []preparation
@@ -122,9 +123,6 @@ func newBrowser(life context.Context, conn *devtools.Conn, log zerolog.Logger) *
 	return b
 }
 
-// SetSecrets replaces Options.Secrets, for a browser that passes to another run.
-func (b *Browser) SetSecrets(secrets *secret.Vault) { b.secrets.Store(secrets) }
-
 // assign gives a spare to a run.
 func (b *Browser) assign(ctx context.Context, options Options) error {
 	options.Settings = options.Settings.withDefaults()
@@ -133,10 +131,10 @@ func (b *Browser) assign(ctx context.Context, options Options) error {
 			return err
 		}
 	}
+	b.SetSecrets(options.Secrets)
 	b.mu.Lock()
 	before := b.options.Settings
 	b.options, b.news, b.reported = options, Effects{}, reported{}
-	b.SetSecrets(options.Secrets)
 	var replies []*devtools.Reply
 	if options.Settings.HTTPAuth != nil {
 		replies = append(replies, b.intercept())

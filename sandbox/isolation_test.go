@@ -94,3 +94,40 @@ func TestATypedSecretIsMaskedInTheVideo(t *testing.T) {
 	assert.Positive(t, masked, "the dots are in the video")
 	assert.Less(t, masked, plain/4, "and no frame has the blocks")
 }
+
+func TestASecretIsHiddenBeforeItsPageCanBeDrawn(t *testing.T) {
+	t.Parallel()
+	// The page's script runs before anything that is sent in answer to the new document can.
+	pages := sandboxtest.Pages{"/": `<p>482913 750266</p><script>
+		veiled = () => getComputedStyle(document.documentElement).filter == "opacity(0)"
+		covers = () => CSS.highlights.get("porthole-secret")?.size ?? 0
+		hiddenAtFirst = veiled() || covers() > 0</script>`}
+	own, neighbour := sandboxtest.Serve(t, pages), sandboxtest.Serve(t, pages) // one site, and so one process
+	vault := func(value string) *secret.Vault {
+		made, err := secret.NewVault(map[string]secret.Secret{"PIN": {Value: value, Domains: []string{own.URL}}})
+		require.NoError(t, err)
+		return made
+	}
+	b := sandboxtest.Browser(t, sandbox.Options{Secrets: vault("482913"), Settings: patient.Settings})
+	for _, address := range []string{neighbour.URL, own.URL, neighbour.URL, own.URL} {
+		tab := sandboxtest.Open(t, b, address)
+		assert.False(t, sandboxtest.Eval[bool](t, tab, "veiled()"))
+		if address == own.URL {
+			assert.True(t, sandboxtest.Eval[bool](t, tab, "hiddenAtFirst"))
+		}
+		assert.Equal(t, address == own.URL, sandboxtest.Eval[bool](t, tab, "covers() == 1"), "only its own origin learns it")
+	}
+
+	b.SetSecrets(vault("750266"))
+	assert.Equal(t, 2, sandboxtest.Eval[int](t, activeTab(t, b), "covers()"), "a run that takes the browser over adds its own")
+}
+
+func TestAPageMayCopyButNotReadTheClipboard(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<button onclick="
+		copied = navigator.clipboard.writeText('text').then(() => 'done', (error) => error.name)">Copy</button>`})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	settledClick(t, tab, "button")
+	assert.Equal(t, "done", sandboxtest.Eval[string](t, tab, "copied"))
+	assert.NotEqual(t, "granted", sandboxtest.Eval[string](t, tab, `navigator.permissions.query({name: "clipboard-read"}).then(({state}) => state)`))
+}

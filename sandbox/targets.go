@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
 
 	"porthole/sandbox/devtools"
 )
@@ -41,10 +42,7 @@ func (b *Browser) Prepare(ctx context.Context, key string, setUp SetUp) error {
 	b.preparations = slices.DeleteFunc(b.preparations, func(p preparation) bool { return p.key == key })
 	var replies []*devtools.Reply
 	if setUp != nil {
-		b.preparations = append(b.preparations, preparation{key, setUp})
-		for _, target := range b.targets() {
-			replies = append(replies, setUp(target)...)
-		}
+		replies = b.addPreparation(key, setUp)
 	}
 	b.mu.Unlock()
 
@@ -60,12 +58,21 @@ func (b *Browser) Prepare(ctx context.Context, key string, setUp SetUp) error {
 	return errors.Join(context.Cause(ctx), b.Err())
 }
 
+// addPreparation needs b.mu.
+func (b *Browser) addPreparation(key string, setUp SetUp) (replies []*devtools.Reply) {
+	b.preparations = append(b.preparations, preparation{key, setUp})
+	for _, each := range b.targets() {
+		replies = append(replies, setUp(each)...)
+	}
+	return replies
+}
+
 // targets lists the tops and the cross-site frames of all tabs. It needs b.mu.
 func (b *Browser) targets() (all []Target) {
 	for _, tab := range b.tabs {
 		for _, frame := range tab.main.appendTree(nil) {
-			if target := (Target{Tab: tab, Session: frame.session}); frame.session != nil && !slices.Contains(all, target) {
-				all = append(all, target)
+			if each := (Target{Tab: tab, Session: frame.session}); frame.session != nil && !slices.Contains(all, each) {
+				all = append(all, each)
 			}
 		}
 	}
@@ -73,9 +80,9 @@ func (b *Browser) targets() (all []Target) {
 }
 
 // prepare sets up a target that has just appeared. It needs b.mu.
-func (b *Browser) prepare(target Target) {
+func (b *Browser) prepare(appeared Target) {
 	for _, p := range b.preparations {
-		p.setUp(target)
+		p.setUp(appeared)
 	}
 }
 
@@ -112,4 +119,18 @@ func (t Target) Identify(settings Settings, hints *emulation.UserAgentMetadata) 
 	return devtools.Send(t.Session, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{
 		UserAgent: s.UserAgent, AcceptLanguage: acceptLanguage(s.Locale), UserAgentMetadata: hints,
 	})
+}
+
+// Aside returns a further session on the tab, which lasts until release is called. A session has room for one
+// screencast, and the tab's own may be recording.
+func (t *Tab) Aside(ctx context.Context) (session *devtools.Session, release func(), err error) {
+	browser := t.browser.session
+	// A caller that left before the reply could never release the session.
+	attached, err := cdp.Call(context.WithoutCancel(ctx), browser, target.AttachToTarget, target.AttachToTargetParams{TargetID: t.id, Flatten: new(true)})
+	if err != nil {
+		return nil, nil, t.explain(err, false)
+	}
+	return browser.Child(attached.SessionID), func() {
+		devtools.Send(browser, target.DetachFromTarget, target.DetachFromTargetParams(attached))
+	}, nil
 }

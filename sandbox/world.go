@@ -33,6 +33,7 @@ func (e *ScriptError) Error() string { return e.Message }
 type world struct {
 	id     runtime.ExecutionContextID // which another process may use too
 	unique string
+	origin string
 }
 
 // Run calls an export of the page script in the frame's isolated world, awaits its result and decodes that into out,
@@ -148,10 +149,8 @@ func (t *Tab) onContext(session *devtools.Session, event devtools.Event) {
 		}
 		if devtools.Decode(created.Context.AuxData, &about) == nil && t.frames[about.FrameID] != nil {
 			frame := t.frames[about.FrameID]
-			frame.session, frame.world = session, world{created.Context.ID, created.Context.UniqueID}
-			if len(t.browser.options.Secrets.Names()) > 0 {
-				go t.conceal(session, frame.world)
-			}
+			frame.session, frame.world = session, world{created.Context.ID, created.Context.UniqueID, created.Context.Origin}
+			t.browser.conceal(session, frame.world)
 		}
 	} else if ok {
 		t.notePageWorld(created.Context)

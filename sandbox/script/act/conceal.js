@@ -5,65 +5,104 @@ import { onShadowRoot, shadowOf } from "../see/tree.js";
 const NAME = "porthole-secret";
 const BLACKOUT = new Map([["-webkit-text-fill-color", "transparent"], ["filter", "brightness(0)"]]);
 
+/** @type {string[]} */
+const values = [];
+/** @type {WeakMap<Text, StaticRange[]>} */
+const covered = new WeakMap();
+/** @type {Highlight} */
+let highlight;
+/** @type {CSSStyleSheet} */
+let sheet;
+/** @type {MutationObserver} */
+let observer;
+/** @type {CSSStyleSheet | undefined} */
+let veiling;
+
+/** Keeps the document out of sight until conceal is called. The top layer is drawn apart from the root. */
+export function veil() {
+  veiling = sheetOf(":root, :modal, :popover-open { filter: opacity(0) !important }");
+  document.adoptedStyleSheets.push(veiling);
+}
+
 /**
- * Hides these values wherever they stand in the document, now and later.
- * @param {string[]} values
+ * Hides these values too, wherever they stand in the document, now and later, and lifts the veil.
+ * @param {string[] | null} more
  */
-export function conceal(values) {
-  const highlight = new Highlight();
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(`::highlight(${NAME}) { color: #000; background: #000; text-shadow: none }`);
-  const holdsOne = (/** @type {string} */ text) => values.some((value) => text.includes(value));
-  /** @type {WeakMap<Text, StaticRange[]>} */
-  const covered = new WeakMap();
-
-  /** @param {Text} node */
-  function cover(node) {
-    for (const range of covered.get(node) ?? []) highlight.delete(range);
-    if (!holdsOne(node.data)) return;
-    const ranges = [];
-    for (const value of values) {
-      for (let at = node.data.indexOf(value); at >= 0; at = node.data.indexOf(value, at + value.length)) {
-        ranges.push(new StaticRange({ startContainer: node, startOffset: at, endContainer: node, endOffset: at + value.length }));
-      }
-    }
-    covered.set(node, ranges);
-    for (const range of ranges) highlight.add(range);
-    CSS.highlights.set(NAME, highlight);
-    const root = /** @type {Document | ShadowRoot} */ (node.getRootNode());
-    if (node.isConnected && !root.adoptedStyleSheets.includes(sheet)) root.adoptedStyleSheets.push(sheet);
+export function conceal(more) {
+  if (more?.length) {
+    values.push(...more);
+    if (!highlight) begin();
+    watch(document);
   }
+  if (veiling) document.adoptedStyleSheets = document.adoptedStyleSheets.filter((other) => other !== veiling);
+  veiling = undefined;
+}
 
-  /** No highlight reaches into a field, so all of it is blacked out, unless it shows dots. @param {HTMLInputElement | HTMLTextAreaElement} field */
-  function coverField(field) {
-    if (!holdsOne(field.value) || getComputedStyle(field).getPropertyValue("-webkit-text-security") !== "none") return;
-    for (const [property, value] of BLACKOUT) field.style.setProperty(property, value, "important");
-    const uncover = () => {
-      if (holdsOne(field.value)) return;
-      for (const property of BLACKOUT.keys()) field.style.removeProperty(property);
-      field.removeEventListener("input", uncover);
-    };
-    field.addEventListener("input", uncover);
-  }
-
-  /** @param {Node} top */
-  function search(top) {
-    const walker = document.createTreeWalker(top, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
-    for (let node = /** @type {Node | null} */ (top); node; node = walker.nextNode()) {
-      if (node instanceof Text) cover(node);
-      else if (node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement) coverField(node);
-      else if (node instanceof Element) shadowOf(node);
-    }
-  }
-
-  const observer = new MutationObserver((changes) => {
+function begin() {
+  highlight = new Highlight();
+  sheet = sheetOf(`::highlight(${NAME}) { color: #000; background: #000; text-shadow: none }`);
+  observer = new MutationObserver((changes) => {
     for (const { type, target, addedNodes } of changes) for (const node of type === "childList" ? addedNodes : [target]) search(node);
   });
-  /** @param {Node} root */
-  const watch = (root) => {
-    observer.observe(root, { subtree: true, childList: true, characterData: true, attributeFilter: ["value"] });
-    search(root);
-  };
   onShadowRoot(watch);
-  watch(document);
+}
+
+/** @param {Document | ShadowRoot} root */
+function watch(root) {
+  observer.observe(root, { subtree: true, childList: true, characterData: true, attributeFilter: ["value"] });
+  search(root);
+}
+
+/** @param {string} rules */
+function sheetOf(rules) {
+  const made = new CSSStyleSheet();
+  made.replaceSync(rules);
+  return made;
+}
+
+/** @param {string} text */
+function holdsOne(text) {
+  return values.some((value) => text.includes(value));
+}
+
+/** @param {Text} node */
+function cover(node) {
+  for (const range of covered.get(node) ?? []) highlight.delete(range);
+  if (!holdsOne(node.data)) return;
+  const ranges = [];
+  for (const value of values) {
+    for (let at = node.data.indexOf(value); at >= 0; at = node.data.indexOf(value, at + value.length)) {
+      ranges.push(new StaticRange({ startContainer: node, startOffset: at, endContainer: node, endOffset: at + value.length }));
+    }
+  }
+  covered.set(node, ranges);
+  for (const range of ranges) highlight.add(range);
+  CSS.highlights.set(NAME, highlight);
+  const root = /** @type {Document | ShadowRoot} */ (node.getRootNode());
+  if (node.isConnected && !root.adoptedStyleSheets.includes(sheet)) root.adoptedStyleSheets.push(sheet);
+}
+
+/** No highlight reaches into a field, so all of it is blacked out, unless it shows dots. @param {HTMLInputElement | HTMLTextAreaElement} field */
+function coverField(field) {
+  if (!holdsOne(field.value) || getComputedStyle(field).getPropertyValue("-webkit-text-security") !== "none") return;
+  for (const [property, value] of BLACKOUT) field.style.setProperty(property, value, "important");
+  const uncover = () => {
+    if (holdsOne(field.value)) return;
+    for (const property of BLACKOUT.keys()) field.style.removeProperty(property);
+    field.removeEventListener("input", uncover);
+  };
+  field.addEventListener("input", uncover);
+}
+
+/** @param {Node} top */
+function search(top) {
+  const walker = document.createTreeWalker(top, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
+  for (let node = /** @type {Node | null} */ (top); node; node = walker.nextNode()) {
+    if (node instanceof Text) cover(node);
+    else if (node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement) coverField(node);
+    else if (node instanceof Element) {
+      const shadow = shadowOf(node);
+      if (shadow) watch(shadow);
+    }
+  }
 }
