@@ -97,7 +97,7 @@ func TestQuill(t *testing.T) {
 
 func TestCodeMirror(t *testing.T) {
 	d := widget(t, "codemirror")
-	for _, code := range []string{"if (a) {\n\tb[\"c\"](\n}", strings.Repeat("f(x)\n", 200)} {
+	for _, code := range []string{"if (a) {\n\tb[\"c\"](\n}", strings.Repeat("f(x)\n", 5000)} {
 		d.act("fill", `textbox`, code)
 		want, err := json.Marshal(code)
 		require.NoError(t, err)

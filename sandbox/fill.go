@@ -12,8 +12,12 @@ import (
 	"porthole/sandbox/secret"
 )
 
-// maxKeystrokes bounds the characters that are typed one by one. What comes before them is inserted whole.
-const maxKeystrokes = 300
+const (
+	// maxKeystrokes bounds the characters that are typed one by one. What comes before them is inserted whole.
+	maxKeystrokes = 300
+	// maxInsertedLines bounds the lines that are inserted, since Chromium lays a field out anew for each. More are pasted.
+	maxInsertedLines = 100
+)
 
 // An entry is text for a field: the Request of script/act/field.js.
 type entry struct {
@@ -187,6 +191,15 @@ func (f *Frame) fillText(ctx context.Context, en entry, to field) error {
 	}
 	if !en.Append && !to.Empty && (to.Text == "" || en.byKey) {
 		first = append(first, mustChord("Backspace")...)
+	}
+	if strings.Count(to.Text, "\n") > maxInsertedLines && en.Placeholders == "" && !en.Again {
+		if err := f.input(ctx, first...); err != nil {
+			return err
+		}
+		if err := f.Run(ctx, "pasteLines", &to.Text); err != nil {
+			return err
+		}
+		first = nil
 	}
 	last, size := utf8.DecodeLastRuneInString(to.Text)
 	switch {

@@ -100,6 +100,21 @@ export function insertUnseen() {
   return focused() === entry.field && document.execCommand("insertText", false, entry.text);
 }
 
+/** Puts in at once as much of a long text as the field takes so, and returns the rest. A plain field's last line is left for real input. */
+export function pasteLines() {
+  const { field, text, before, request } = entry;
+  if (field instanceof HTMLTextAreaElement && isPlain(field)) {
+    if (field.maxLength >= 0 && text.length + (request.append ? before.length : 0) > field.maxLength) return text;
+    const lastLine = text.lastIndexOf("\n", text.length - 2) + 1;
+    field.setRangeText(text.slice(0, lastLine), field.selectionStart, field.selectionEnd, "end");
+    return text.slice(lastLine);
+  }
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", text);
+  const ignored = field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true }));
+  return ignored ? text : "";
+}
+
 /** Lets the page answer the last key, and reports whether the keyboard is still with the field, or with a field that it has handed on to. */
 export async function holdsFocus() {
   await within(tasksDone(), 100);

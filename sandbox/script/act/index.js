@@ -3,7 +3,7 @@
 export { aim, aimThrough, nextPaint, picturePoint } from "./aim.js";
 export { conceal, veil } from "./conceal.js";
 export { dropPoint, standingOf } from "./drag.js";
-export { concealTyping, enterBox, enterField, fieldOrigin, holdsFocus, insertUnseen, readField, setField } from "./field.js";
+export { concealTyping, enterBox, enterField, fieldOrigin, holdsFocus, insertUnseen, pasteLines, readField, setField } from "./field.js";
 export { attachedCount, awaitDrop, dropIsWelcome, fileInputOf, fileInputRules } from "./files.js";
 export { chooseNative, findOption, isNativeOption, noteOptions, optionElement, readChoice, scrollOptions, searchField } from "./options.js";
 export { leftToScroll, screenMiddle, scrollAround, scrollPage } from "./scroll.js";
