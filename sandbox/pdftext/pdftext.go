@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -39,6 +40,7 @@ var (
 )
 
 var pool = sync.OnceValues(func() (pdfium.Pool, error) {
+	defer debug.FreeOSMemory() // compiling leaves some 300 MB of garbage, which an idle service would hold for minutes
 	return webassembly.Init(webassembly.Config{
 		Context:  experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
 		MaxTotal: readers,
