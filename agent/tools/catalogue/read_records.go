@@ -33,6 +33,8 @@ type records struct {
 	Declared int `json:"declared"`
 	// Places say how far down each row of a virtual list lies.
 	Places []float64 `json:"places"`
+	// Fetches counts the page's requests for data since the list was first scrolled.
+	Fetches int `json:"fetches"`
 }
 
 func (r *records) digest() [sha256.Size]byte { return sha256.Sum256(fmt.Appendf(nil, "%q", r.Rows)) }

@@ -10,13 +10,21 @@ import (
 	"time"
 )
 
-// sweepPatience bounds the scrolling of a list that may have no end.
-const sweepPatience = time.Minute
+const (
+	// sweepPatience bounds the scrolling of a list that may have no end.
+	sweepPatience = time.Minute
+	// dashScreens is how far a list is scrolled before the page is left to settle.
+	dashScreens = 40
+)
 
 // A placedRow is a row of a virtual list, and how far down it lies.
 type placedRow struct {
-	cells []string
-	place float64
+	columns, cells []string
+	place          float64
+}
+
+func (r placedRow) says(other placedRow) bool {
+	return strings.Join(r.cells, "") == strings.Join(other.cells, "")
 }
 
 // sweep completes the present page's rows if they are a virtual list's, by scrolling it from top to bottom and back.
@@ -28,17 +36,21 @@ func (p *pager) sweep(ctx context.Context) {
 	var all sheet
 	var last *placedRow
 	start, err := p.scrollTo(ctx, 0)
-	for deadline := time.Now().Add(sweepPatience); err == nil; {
+	for deadline, prompt := time.Now().Add(sweepPatience), true; err == nil; {
 		var drawn *records
-		if err = p.frame.Run(ctx, "records", &drawn, nil, p.page.Shape); err != nil || drawn == nil {
+		if drawn, err = p.drawn(ctx); err != nil {
 			break
 		}
 		fresh := drawn.after(last)
 		if len(fresh) == 0 {
 			break
 		}
+		if prompt {
+			ahead := p.dash(ctx, fresh[len(fresh)-1], drawn.Fetches)
+			fresh, prompt = append(fresh, ahead...), len(ahead) > 0
+		}
 		for _, row := range fresh {
-			all.add(drawn.Columns, [][]string{row.cells}, strings.Clone)
+			all.add(row.columns, [][]string{row.cells}, strings.Clone)
 		}
 		if last = &fresh[len(fresh)-1]; time.Now().After(deadline) || all.size > maxRecordBytes {
 			err = errors.New("it is too long")
@@ -52,6 +64,42 @@ func (p *pager) sweep(ctx context.Context) {
 	_, _ = p.scrollTo(ctx, start) // the rows are read, wherever the list is left
 }
 
+// dash reads the screens below a row as soon as each is drawn, without waiting out the timers that scrolling sets off.
+// It returns nothing if rows may have changed after they were read: the page fetched data, a screen lacks the last row
+// of the one before, or the last screen differs once the page has settled.
+func (p *pager) dash(ctx context.Context, last placedRow, fetches int) (rows []placedRow) {
+	var drawn *records
+	_, err := p.tab.Settle(ctx, func(ctx context.Context) error {
+		for range dashScreens {
+			if err := p.frame.Run(ctx, "recordsAt", &drawn, last.place, p.page.Shape); err != nil {
+				return err
+			}
+			if !slices.ContainsFunc(drawn.after(nil), last.says) {
+				return errors.New("the rows changed")
+			}
+			fresh := drawn.after(&last)
+			if len(fresh) == 0 {
+				break
+			}
+			rows, last = append(rows, fresh...), fresh[len(fresh)-1]
+		}
+		return nil
+	})
+	if err != nil {
+		return nil
+	}
+	if settled, err := p.drawn(ctx); err != nil || settled == nil || settled.Fetches != fetches || !slices.EqualFunc(settled.after(nil), drawn.after(nil), placedRow.says) {
+		return nil
+	}
+	return rows
+}
+
+// drawn returns the list as it stands, or nil if it has gone.
+func (p *pager) drawn(ctx context.Context) (now *records, err error) {
+	err = p.frame.Run(ctx, "records", &now, nil, p.page.Shape)
+	return now, err
+}
+
 // scrollTo moves the list, waits for its rows, and returns where it stood.
 func (p *pager) scrollTo(ctx context.Context, place float64) (before float64, err error) {
 	_, err = p.tab.Settle(ctx, func(ctx context.Context) error { return p.frame.Run(ctx, "scrollRecords", &before, place) })
@@ -61,9 +109,12 @@ func (p *pager) scrollTo(ctx context.Context, place float64) (before float64, er
 // after returns the rows below one that was read before, in order. A list that measures its rows as it draws them
 // moves them, so that row is sought by its text as well as by its place.
 func (r *records) after(last *placedRow) []placedRow {
+	if r == nil {
+		return nil
+	}
 	rows := make([]placedRow, len(r.Places))
 	for i, place := range r.Places {
-		rows[i] = placedRow{r.Rows[i], place}
+		rows[i] = placedRow{r.Columns, r.Rows[i], place}
 	}
 	slices.SortStableFunc(rows, func(a, b placedRow) int { return cmp.Compare(a.place, b.place) })
 	if last == nil {
@@ -71,7 +122,7 @@ func (r *records) after(last *placedRow) []placedRow {
 	}
 	edge, nearest := last.place, math.Inf(1)
 	for _, row := range rows {
-		if off := math.Abs(row.place - last.place); off < nearest && strings.Join(row.cells, "") == strings.Join(last.cells, "") {
+		if off := math.Abs(row.place - last.place); off < nearest && row.says(*last) {
 			edge, nearest = row.place, off
 		}
 	}

@@ -6,6 +6,7 @@ import { CONTROLS, isDisabled, roleOf } from "./roles.js";
 import { Grid } from "./rows.js";
 import { drawnIn, isBlock, visibleText } from "./text.js";
 import { closest, matches, queryAll } from "./tree.js";
+import { fetches, placesOf, readAt } from "./virtual.js";
 import { isVisible, scopeOf } from "./visibility.js";
 
 /** @import {Scope} from "./visibility.js" */
@@ -18,10 +19,8 @@ import { isVisible, scopeOf } from "./visibility.js";
  * @property {string} footer
  * @property {number} [declared] how many rows the page says there are
  * @property {number[]} [places] if it may hold only the rows near its scroll position, how far down each one lies
+ * @property {number} [fetches]
  */
-
-/** What scrolls the records that were read last, if they have places. @type {Element | null} */
-let scroller = null;
 
 const TABLES = "table:not([role=presentation], [role=none]), [role=table], [role=grid], [role=treegrid]";
 const ROWS = "tr, [role=row]";
@@ -47,9 +46,18 @@ export function records(element, shape) {
   for (const candidate of ranked.filter(({ weight }) => weight > 0).sort((a, b) => b.weight - a.weight).slice(0, mostTried)) {
     const scope = scopeOf(candidate.element);
     const found = scope && candidate.read(scope, shape);
-    if (found && (shape ? found.shape === shape : found.rows.length > 0)) return found;
+    if (found && (shape ? found.shape === shape : found.rows.length > 0)) return { ...found, fetches };
   }
   return null;
+}
+
+/**
+ * Scrolls the records that were read last, and returns them as soon as they are drawn.
+ * @param {number} top
+ * @param {string} shape
+ */
+export function recordsAt(top, shape) {
+  return readAt(top, () => records(null, shape));
 }
 
 /**
@@ -120,38 +128,6 @@ function tableRecords(table) {
 function isBold(scope) {
   const bold = 600;
   return !scope || [...drawnIn(scope)].every((part) => (typeof part === "string" ? !part.trim() || Number(scope.style.fontWeight) >= bold : isBold(part)));
-}
-
-/**
- * Returns how far down their scroller items lie, if it keeps room for more of them than are drawn.
- * @param {Scope[]} items
- * @param {boolean} incomplete whether the page says that there are more
- */
-function placesOf(items, incomplete) {
-  const levels = 6;
-  let panel = items[0]?.parent ?? null;
-  for (let depth = 0; panel && !panel.scrolls; depth++) panel = depth < levels ? panel.parent : null;
-  const around = panel?.element ?? document.scrollingElement;
-  if (!around || items.length === 0) return undefined;
-  const [top, bottom] = items.reduce(([least, most], { box }) => [Math.min(least, box.top), Math.max(most, box.bottom)], [Infinity, -Infinity]);
-  const height = bottom - top;
-  // A page is longer than its list for many reasons, so there the list's own box must keep the room.
-  const room = panel ? around.scrollHeight : Number(items[0].parent?.box.height);
-  if (!incomplete && !(panel && around === scroller) && (height < around.clientHeight * 0.8 || room < height * (panel ? 1.2 : 2))) return undefined;
-  scroller = around;
-  const origin = (panel?.box.top ?? 0) - around.scrollTop;
-  return items.map(({ box }) => box.top - origin);
-}
-
-/**
- * Scrolls the records that were read last to a place, and returns where they stood.
- * @param {number} top
- */
-export function scrollRecords(top) {
-  const before = scroller?.scrollTop ?? 0;
-  scroller?.scrollTo({ top, behavior: "instant" });
-  requestAnimationFrame(() => {}); // the list hears of it with the next frame, which is then waited for
-  return before;
 }
 
 /** @param {Element} item */
