@@ -44,8 +44,13 @@ func (t *Tab) perform(steps func(*act) (string, error)) (Account, error) {
 
 // settle gives input to a frame and waits for what it sets off. It returns errInterrupted if no more can follow.
 func (a *act) settle(ctx context.Context, frame *Frame, input func(context.Context) error) error {
+	return a.settleAfter(ctx, frame, nothing, input)
+}
+
+// settleAfter is settle for input that calls of the page script make ready.
+func (a *act) settleAfter(ctx context.Context, frame *Frame, ready, input func(context.Context) error) error {
 	document := frame.Document()
-	effects, err := a.tab.Settle(ctx, input)
+	effects, err := a.tab.settle(ctx, ready, input)
 	a.effects = a.effects.then(effects)
 	if err == nil && (a.tab.Dialog() != nil || a.tab.life.Err() != nil || !frame.Attached() || frame.Document() != document) {
 		return errInterrupted

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -49,6 +50,7 @@ func (t *Tab) PicturePoint(ctx context.Context, x, y float64) (Point, error) {
 type needs struct {
 	Enabled bool   `json:"enabled,omitzero"`
 	Press   bool   `json:"press,omitzero"`
+	Still   bool   `json:"still,omitzero"`
 	Align   string `json:"align,omitzero"`
 }
 
@@ -121,6 +123,23 @@ func (e *Element) aim(ctx context.Context, n needs) (Point, error) {
 		}
 		return found, err
 	})
+	return found.Point, err
+}
+
+// errOutOfReach says that an element must be scrolled to, or waited for.
+var errOutOfReach = errors.New("out of reach")
+
+// sight returns where a press reaches the element as the page stands, and has the page stop one that lands elsewhere.
+func (e *Element) sight(ctx context.Context) (Point, error) {
+	n := needs{Enabled: true, Press: true, Still: true}
+	var found aimed
+	err := e.Run(ctx, "aim", &found, n)
+	if err == nil {
+		found, err = e.Frame.carry(ctx, found, n)
+	}
+	if err == nil && found.Obstacle != "" {
+		err = errOutOfReach
+	}
 	return found.Point, err
 }
 

@@ -91,6 +91,7 @@ type Browser struct {
 	clearing       bool
 	private        bool   // its tabs start private
 	veiled         bool   // it has had secrets, so its documents start veiled
+	paced          bool   // its animations are not skipped
 	joining        bool   // the tabs that appear were there before we attached
 	extension      string // what the addresses of a loaded extension begin with
 	preparations   []preparation

@@ -50,9 +50,9 @@ func (a *act) choose(ctx context.Context, e *Element, wanted []string) (string, 
 		}
 		return e.prepare(ctx, "chooseNative", &native, &native.aimed, wanted)
 	}
-	err := a.settle(ctx, e.Frame, try)
+	err := a.settleAfter(ctx, e.Frame, try, nothing)
 	if err == nil && native.Missing != nil && a.effects.Changed { // some selects load their options once they have the focus
-		err = a.settle(ctx, e.Frame, try)
+		err = a.settleAfter(ctx, e.Frame, try, nothing)
 	}
 	labels := native.Labels
 	switch {

@@ -45,6 +45,6 @@ func (b *Browser) conceal(session *devtools.Session, w world) {
 	if !b.veiled || w.unique == "" {
 		return
 	}
-	params, _ := scriptCall(w, "conceal", b.secrets.Load().ValuesFor(w.origin)) // texts always encode
+	params, _ := w.call(byValue, "conceal", b.secrets.Load().ValuesFor(w.origin)) // texts always encode
 	devtools.Send(session, runtime.CallFunctionOn, params)
 }

@@ -12,7 +12,6 @@ import (
 
 // markup is the visible part of one document, as the page script writes it.
 type markup struct {
-	suspicion
 	Document string `json:"document"`
 	HTML     string `json:"html"`
 	Cut      bool   `json:"cut"`

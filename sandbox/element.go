@@ -65,7 +65,6 @@ type facts struct {
 
 // resolution is the page script's answer for a reference or a selector.
 type resolution struct {
-	suspicion
 	Matches  []facts `json:"matches"`
 	Hidden   bool    `json:"hidden"`
 	Invalid  bool    `json:"invalid"`

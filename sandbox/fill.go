@@ -167,10 +167,8 @@ func (a *act) holding(now readback) (words string) {
 
 // enter puts text into the element if it is a field that takes it, and settles.
 func (a *act) enter(ctx context.Context, e *Element, en entry) (f field, err error) {
-	err = a.settle(ctx, e.Frame, func(ctx context.Context) error {
-		if err := e.prepare(ctx, "enterField", &f, &f.aimed, en); err != nil {
-			return err
-		}
+	ready := func(ctx context.Context) error { return e.prepare(ctx, "enterField", &f, &f.aimed, en) }
+	err = a.settleAfter(ctx, e.Frame, ready, func(ctx context.Context) error {
 		switch f.Kind {
 		case "value":
 			return e.Frame.Run(ctx, "setField", nil)

@@ -31,7 +31,6 @@ type Place struct {
 }
 
 type findings struct {
-	suspicion
 	Document string `json:"document"`
 	Places   []struct {
 		Place

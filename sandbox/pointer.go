@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -132,29 +133,42 @@ func (t *Tab) Click(ctx context.Context, spot Spot, g Gesture) (Account, error) 
 
 // press makes a gesture on a spot and settles. A press that would miss its element is stopped in the page and made again.
 func (a *act) press(ctx context.Context, spot Spot, g Gesture) error {
-	const tries = 8
-	frame := spot.frame(a.tab)
+	const tries = 12
+	e := spot.Element
+	if e == nil {
+		return a.settle(ctx, a.tab.main, func(ctx context.Context) error { return a.tab.main.input(ctx, g.commands(spot.Point)...) })
+	}
 	for range tries {
-		at, err := spot.aim(ctx, needs{Enabled: true, Press: true})
+		missed, err := a.pressInPlace(ctx, e, g)
+		switch {
+		case errors.Is(err, errOutOfReach): // what the page does on the way there is not the press's doing
+			_, err = e.aim(ctx, needs{Enabled: true, Press: true})
+		case err == nil && missed:
+			err = e.Frame.painted(ctx)
+		default:
+			return err
+		}
 		if err != nil {
 			return err
 		}
-		var missed bool
-		var asking sync.WaitGroup
-		err = a.settle(ctx, frame, func(context.Context) error {
-			if spot.Element != nil { // asked while the page settles, so it costs no time
-				defer asking.Go(func() { missed = frame.missed(ctx) })
-			}
-			return a.tab.main.input(ctx, g.commands(at)...)
-		})
-		if asking.Wait(); err != nil || !missed {
-			return err
-		}
-		if err := frame.painted(ctx); err != nil {
-			return err
-		}
 	}
-	return aimed{Obstacle: "moving"}.refusal(spot.Element)
+	return aimed{Obstacle: "moving"}.refusal(e)
+}
+
+// pressInPlace presses on an element that is within reach, and reports whether the page had moved it away by then.
+func (a *act) pressInPlace(ctx context.Context, e *Element, g Gesture) (missed bool, err error) {
+	var at Point
+	var asking sync.WaitGroup
+	ready := func(ctx context.Context) (err error) {
+		at, err = e.sight(ctx)
+		return err
+	}
+	err = a.settleAfter(ctx, e.Frame, ready, func(ctx context.Context) error {
+		defer asking.Go(func() { missed = e.Frame.missed(ctx) }) // asked while the page settles, so it costs no time
+		return a.tab.main.input(ctx, g.commands(at)...)
+	})
+	asking.Wait()
+	return missed, err
 }
 
 func (s Spot) aim(ctx context.Context, n needs) (Point, error) {

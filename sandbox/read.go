@@ -22,7 +22,6 @@ const (
 
 // reading is what the page script read in one frame.
 type reading struct {
-	suspicion
 	Document string         `json:"document"`
 	Title    string         `json:"title"`
 	Lines    []outline.Line `json:"lines"`

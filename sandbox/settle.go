@@ -5,30 +5,42 @@ import (
 	"errors"
 	"slices"
 	"time"
-
-	"github.com/chromedp/cdproto/runtime"
-
-	"porthole/sandbox/devtools"
 )
 
 const (
-	// maxWatchedFrames bounds the frames of a tab whose timers and changes are waited for.
-	maxWatchedFrames = 64
-	// framePatience is how long a cross-site frame, which may be frozen on its own, can delay an action.
-	framePatience = time.Second
 	// scriptPatience bounds one wait for a page's timers, frames and animations.
 	scriptPatience = 3 * time.Second
+	// maxSkips bounds how often one action's animations are skipped, each of which may start another.
+	maxSkips = 8
+)
+
+// A pace is what the page script does when only animations are left: see settle in script/settle/watch.js.
+type pace string
+
+const (
+	waitOut  pace = "wait"
+	askFirst pace = "ask"
+	skip     pace = "skip"
 )
 
 // Settle runs an action, waits for what it set off, and says what happened.
 //
 // It waits for causes and not for clocks: navigations, pop-ups, downloads and requests, which the browser's events show,
 // and tasks, frames, short timers and animations, which the page script sees. It returns when a look at the page finds
-// none left. What would never end is given up, and named in the Effects if it matters.
+// none left. Animations that are all that is left are skipped to their end. What would never end is given up, and named
+// in the Effects if it matters.
 //
 // The action's error is returned as it is, unless the action only lost its page to a dialog or to the tab's closing.
 // The Effects are valid with an error too. A call from inside another action only runs its own.
 func (t *Tab) Settle(ctx context.Context, action func(context.Context) error) (Effects, error) {
+	return t.settle(ctx, nothing, action)
+}
+
+func nothing(context.Context) error { return nil }
+
+// settle is Settle for an action that calls of the page script first make ready. Those queue behind the call that begins
+// the watch, and so save a round trip. Input takes another way into the page, and must wait for that call's reply.
+func (t *Tab) settle(ctx context.Context, ready, action func(context.Context) error) (Effects, error) {
 	b := t.browser
 	w := &watch{began: time.Now(), calls: map[string]int{}, renewing: map[string]bool{}}
 	b.mu.Lock()
@@ -41,16 +53,19 @@ func (t *Tab) Settle(ctx context.Context, action func(context.Context) error) (E
 		t.failure = nil
 		b.wake()
 	}
+	blocked, begun := t.dialog != nil, w.send("beginWatch")
 	b.mu.Unlock()
-	if nested {
-		return Effects{}, action(ctx)
-	}
 
-	blocked := t.Dialog() != nil
-	_, err := w.ask(ctx, b, "beginWatch", 0)
+	err := ready(ctx)
+	if err == nil {
+		_, err = collect(ctx, begun, 0)
+	}
 	started := time.Now()
 	if err == nil {
 		err = action(ctx)
+	}
+	if nested {
+		return Effects{}, err
 	}
 	if _, opened := errors.AsType[*Dialog](err); opened && !blocked || errors.Is(err, errTabClosed) {
 		err = nil
@@ -76,109 +91,39 @@ func (w *watch) wait(ctx context.Context, b *Browser) error {
 	b.mu.Lock()
 	w.acted = time.Now()
 	b.mu.Unlock()
-	for round := 0; ; round++ {
+	for round, skips, next := 0, 0, askFirst; ; round++ {
 		if err := b.while(ctx, func() time.Time { return w.busyUntil(b) }); err != nil {
 			return err
 		}
 		b.mu.Lock()
 		tabs, stirred, left := slices.Clone(w.tabs), w.stirred, time.Until(w.deadline(b.options.Settings))
+		if skips > maxSkips || b.paced {
+			next = waitOut
+		}
 		b.mu.Unlock()
 		for _, tab := range tabs {
 			tab.stopOverdueLoad()
 		}
 
-		looks, err := w.ask(ctx, b, "settle", min(max(left, 0), scriptPatience))
+		budget := min(max(left, 0), scriptPatience)
+		looks, err := collect(ctx, locked(b, func() []frameCall { return w.send("settle", budget.Milliseconds(), next) }), budget)
 		if err != nil {
 			return err
 		}
 		b.mu.Lock()
-		for frame, look := range looks {
-			w.changed = w.changed || look.Changed
-			if frame.parent == nil {
-				frame.tab.title = look.Title
-			}
-			if look.Invalid != "" {
-				b.note("The form was not sent: %s is not filled in as it must be.", b.show(look.Invalid))
-			}
-			if look.Download {
-				frame.tab.expectDownload()
-			}
-		}
+		animating := w.note(b, looks)
 		// A message from one frame to another is on its way while both look idle, so they get a second look.
-		again := w.stirred != stirred || round == 0 && len(looks) > 1
+		again := w.stirred != stirred || animating || round == 0 && len(looks) > 1
 		again = again && (left > 0 || time.Until(w.busyUntil(b)) > 0)
+		if next = askFirst; animating && w.stirred == stirred {
+			next = skip
+			skips++
+		}
 		b.mu.Unlock()
 		if !again {
 			return nil
 		}
 	}
-}
-
-// look is what the page script saw while it waited.
-type look struct {
-	Changed  bool   `json:"changed"`
-	Download bool   `json:"download"`
-	Invalid  string `json:"invalid"`
-	Title    string `json:"title"`
-}
-
-// ask calls an export of the page script in all of the watch's frames at once, each of which may take the budget.
-// A frame whose document goes, or whose tab is held by a dialog, gives no answer and no error.
-func (w *watch) ask(ctx context.Context, b *Browser, name string, budget time.Duration) (map[*Frame]look, error) {
-	b.mu.Lock()
-	calls := w.send(name, budget.Milliseconds())
-	b.mu.Unlock()
-	impatient, cancel := context.WithTimeout(ctx, budget+framePatience)
-	defer cancel()
-
-	looks := map[*Frame]look{}
-	for _, call := range calls {
-		var result struct {
-			Result struct {
-				Value look `json:"value"`
-			} `json:"result"`
-		}
-		frame, patience := call.frame, ctx
-		if call.session != frame.tab.session && !answered(call.reply) {
-			patience = impatient
-		}
-		err := frame.await(patience, call.session, call.reply, &result)
-		switch {
-		case err == nil:
-			looks[frame] = result.Result.Value
-		case ctx.Err() != nil, b.Err() != nil, errors.Is(err, errFrozen), errors.Is(err, errHung), errors.Is(err, errCrashed):
-			return nil, err
-		case errors.Is(err, context.DeadlineExceeded):
-			b.mu.Lock()
-			frame.stalled = call.reply
-			b.mu.Unlock()
-		}
-	}
-	return looks, nil
-}
-
-type frameCall struct {
-	frame   *Frame
-	session *devtools.Session
-	reply   *devtools.Reply
-}
-
-// send starts a call in each frame that can answer. It needs the browser's mu.
-func (w *watch) send(name string, args ...any) (calls []frameCall) {
-	for _, t := range w.tabs {
-		if t.life.Err() != nil {
-			continue
-		}
-		frames := t.main.appendTree(nil)
-		for _, frame := range frames[:min(len(frames), maxWatchedFrames)] {
-			if frame.world.unique == "" || frame.stalled != nil && !answered(frame.stalled) || t.dialog != nil {
-				continue
-			}
-			params, _ := scriptCall(frame.world, name, args...) // numbers always encode
-			calls = append(calls, frameCall{frame, frame.session, devtools.Send(frame.session, runtime.CallFunctionOn, params)})
-		}
-	}
-	return calls
 }
 
 // finish ends the watch and takes the browser's news. It needs the browser's mu.
@@ -203,4 +148,11 @@ func (w *watch) finish(b *Browser) Effects {
 	effects := b.takeNews()
 	effects.Failure, effects.Changed = failure, w.changed
 	return effects
+}
+
+// KeepPace says whether animations are to run their course, as they must when someone has set their speed.
+func (b *Browser) KeepPace(keep bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.paced = keep
 }

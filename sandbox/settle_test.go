@@ -20,7 +20,7 @@ import (
 	"porthole/sandbox/sandboxtest"
 )
 
-var chains = flag.Int("chains", 60, "how many chains of causes the freshness test tries")
+var chains = flag.Int("chains", 80, "how many chains of causes the freshness test tries")
 
 // patient settings outlast any test, so a wait that should end by itself fails the test if it runs to their limit.
 var patient = sandbox.Options{Settings: sandbox.Settings{ActionTimeout: loose.Seconds(10 * eventually), NavigationTimeout: loose.Seconds(10 * eventually)}}
@@ -43,12 +43,15 @@ func TestEveryChainOfCausesHasEndedWhenAnActionSettles(t *testing.T) {
 		for range min(i/len(causes), random.IntN(4)) {
 			chain = append(chain, link{causes[random.IntN(len(causes))], random.IntN(40)})
 		}
-		plan, _ := json.Marshal(map[string]any{"chain": chain, "result": fmt.Sprint(i)})
+		result := fmt.Sprintf("Chain %d has ended.", i)
+		plan, _ := json.Marshal(map[string]any{"chain": chain, "result": result})
 		sandboxtest.Eval[any](t, tab, "plan = "+string(plan))
 
 		effects := settledClick(t, tab, "#go")
+		view, err := tab.View(t.Context(), sandbox.ViewOptions{Full: true})
 
-		if !assert.Equal(t, fmt.Sprint(i), sandboxtest.Eval[string](t, tab, "out.textContent"), "stale after %v", chain) {
+		require.NoError(t, err)
+		if !assert.Contains(t, view.Text, result, "stale after %v", chain) {
 			tab = sandboxtest.Open(t, tab.Browser(), site.URL)
 		}
 		assert.False(t, effects.Quiet())
@@ -147,6 +150,48 @@ func TestWhatNeverEndsDoesNotHoldTheView(t *testing.T) {
 			assert.Contains(t, bodyText(t, tab), "clicked")
 		})
 	}
+}
+
+func TestAnimationsAreSkippedButNotPastAServer(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{
+		"/slow": answerAfter,
+		"/": `<style>@keyframes toast { 0%, 100% { opacity: 0 } 20%, 80% { opacity: 1 } }</style><p id=p>Waiting</p><script>
+			const slide = () => p.animate({translate: ['0', '9px']}, 1000)
+			let saved = false
+			function skipped() {
+				const [animation, began] = [slide(), document.timeline.currentTime]
+				let calls = 0
+				animation.onfinish = () => (p.textContent = animation.startTime < began ? 'Skipped' : 'Waited')
+				setTimeout((word) => (document.title = word + ++calls), 1000, 'Timer ')
+			}
+			function save() {
+				fetch('/slow?ms=200').then(() => (saved = true))
+				slide().onfinish = () => (p.textContent = saved ? 'Left after saving' : 'Left early')
+			}
+			function toast() {
+				const note = Object.assign(document.createElement('p'), {textContent: 'Out of stock', onanimationend: () => note.remove()})
+				note.style.animation = 'toast 1s'
+				p.after(note)
+			}
+			</script><button id=a onclick="skipped()">A</button><button id=b onclick="save()">B</button><button id=c onclick="toast()">C</button>`,
+	})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	after := func(button string) sandbox.View {
+		settledClick(t, tab, button)
+		view, err := tab.View(t.Context(), sandbox.ViewOptions{Full: true})
+		require.NoError(t, err)
+		return view
+	}
+
+	view := after("#a")
+	assert.Contains(t, view.Text, "Skipped")
+	assert.Equal(t, "Timer 1", view.Title)
+	assert.Contains(t, after("#b").Text, "Left after saving")
+	assert.Contains(t, after("#c").Text, "Out of stock")
+
+	tab.Browser().KeepPace(true)
+	assert.Contains(t, after("#a").Text, "Waited")
 }
 
 func TestEffectsSayWhatHappened(t *testing.T) {

@@ -10,71 +10,66 @@ import (
 	"porthole/sandbox/devtools"
 )
 
-// suspicion is part of the result of each script that meets elements which may have closed shadow roots.
-type suspicion struct {
-	Suspects bool `json:"suspects"`
-}
-
-func (s suspicion) suspects() bool { return s.Suspects }
-
 // runThroughRoots runs a script that reads the page, and runs it again for as long as that leads to new closed shadow roots.
-func runThroughRoots[R interface{ suspects() bool }](ctx context.Context, f *Frame, name string, args ...any) (R, error) {
+func runThroughRoots[R any](ctx context.Context, f *Frame, name string, args ...any) (result R, err error) {
 	const deepestNesting = 8
 	for nesting := 0; ; nesting++ {
-		var result R
-		if err := f.Run(ctx, name, &result, args...); err != nil || !result.suspects() || nesting == deepestNesting {
+		encoded, closed, err := f.runWithSuspects(ctx, name, args...)
+		if err != nil {
 			return result, err
 		}
-		if found, err := f.openClosedRoots(ctx); err != nil || !found {
+		if len(closed) == 0 || nesting == deepestNesting {
+			err = devtools.Decode(jsonv2.Value(encoded), &result)
+			return result, err
+		}
+		if err := f.adoptRoots(ctx, closed); err != nil {
 			return result, err
 		}
 	}
 }
 
-// serializedNode is a node in DevTools' deep serialisation, which shows closed roots without the cost of their content.
+// serialized is a value in DevTools' deep serialisation, which shows closed roots without the cost of their content.
+type serialized[V any] struct {
+	Value V `json:"value"`
+}
+
 type serializedNode struct {
-	Value struct {
-		BackendNodeID cdp.BackendNodeID `json:"backendNodeId"`
-		Mode          string            `json:"mode"`
-		ShadowRoot    *serializedNode   `json:"shadowRoot"`
-	} `json:"value"`
+	BackendNodeID cdp.BackendNodeID           `json:"backendNodeId"`
+	Mode          string                      `json:"mode"`
+	ShadowRoot    *serialized[serializedNode] `json:"shadowRoot"`
 }
 
-// openClosedRoots asks about all of the page script's suspects at once, and hands it the closed roots that they have.
-func (f *Frame) openClosedRoots(ctx context.Context) (found bool, err error) {
-	w, err := f.ensureWorld(ctx)
-	if err != nil {
-		return false, err
-	}
-	params, err := scriptCall(w, "takeSuspects")
-	if err != nil {
-		return false, err
-	}
-	params.ReturnByValue = nil
-	params.SerializationOptions = &runtime.SerializationOptions{
+// runWithSuspects returns an export's result as JSON, and the closed shadow roots of the elements that it met.
+func (f *Frame) runWithSuspects(ctx context.Context, name string, args ...any) (result string, closed []cdp.BackendNodeID, err error) {
+	deep := &runtime.SerializationOptions{
 		Serialization: "deep", AdditionalParameters: jsonv2.Value(`{"includeShadowTree":"all","maxNodeDepth":0}`),
 	}
-	called, err := cdp.Call(ctx, f, runtime.CallFunctionOn, params)
-	if err != nil || called.Result.DeepSerializedValue == nil {
-		return false, err
+	returned, err := f.run(ctx, runtime.CallFunctionOnParams{SerializationOptions: deep}, "withSuspects", append([]any{name}, args...)...)
+	if err != nil {
+		return "", nil, err
 	}
-	devtools.Send(f.Session(), runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: called.Result.ObjectID})
-	var hosts []serializedNode
-	if err := devtools.Decode(called.Result.DeepSerializedValue.Value, &hosts); err != nil {
-		return false, err
+	devtools.Send(f.Session(), runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: returned.ObjectID})
+	var list []serialized[jsonv2.Value]
+	if err := devtools.Decode(returned.DeepSerializedValue.Value, &list); err != nil {
+		return "", nil, err
 	}
-	var roots []any
-	for _, host := range hosts {
-		if root := host.Value.ShadowRoot; root != nil && root.Value.Mode == "closed" {
-			object, err := f.Node(ctx, root.Value.BackendNodeID)
-			if err != nil {
-				return false, err
-			}
-			roots = append(roots, object)
+	for _, item := range list[1:] {
+		var host serializedNode
+		if devtools.Decode(item.Value, &host) == nil && host.ShadowRoot != nil && host.ShadowRoot.Value.Mode == "closed" {
+			closed = append(closed, host.ShadowRoot.Value.BackendNodeID)
 		}
 	}
-	if len(roots) == 0 {
-		return false, nil
+	err = devtools.Decode(list[0].Value, &result)
+	return result, closed, err
+}
+
+// adoptRoots hands closed shadow roots to the page script.
+func (f *Frame) adoptRoots(ctx context.Context, closed []cdp.BackendNodeID) (err error) {
+	roots := make([]any, len(closed))
+	for i, node := range closed {
+		if roots[i], err = f.Node(ctx, node); err != nil {
+			return err
+		}
 	}
-	return true, f.Run(ctx, "adoptRoots", nil, roots...)
+	return f.Run(ctx, "adoptRoots", nil, roots...)
 }

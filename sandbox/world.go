@@ -40,35 +40,41 @@ type world struct {
 // unless out is nil. Arguments go as JSON, but a runtime.RemoteObjectID goes as the object that it names.
 // An out of type *runtime.RemoteObjectID gets such a name for the result, or "" for null.
 func (f *Frame) Run(ctx context.Context, name string, out any, args ...any) error {
-	w, err := f.ensureWorld(ctx)
-	if err != nil {
-		return err
-	}
-	params, err := scriptCall(w, name, args...)
-	if err != nil {
-		return err
-	}
 	handle, wantsHandle := out.(*runtime.RemoteObjectID)
-	params.ReturnByValue = new(!wantsHandle)
-	called, err := cdp.Call(ctx, f, runtime.CallFunctionOn, params)
+	returned, err := f.run(ctx, runtime.CallFunctionOnParams{ReturnByValue: new(!wantsHandle)}, name, args...)
 	switch {
 	case err != nil:
 		return err
-	case called.ExceptionDetails != nil:
-		return thrown(called.ExceptionDetails)
 	case wantsHandle:
-		*handle = called.Result.ObjectID
-	case out != nil && len(called.Result.Value) > 0:
-		return devtools.Decode(called.Result.Value, out)
+		*handle = returned.ObjectID
+	case out != nil && len(returned.Value) > 0:
+		return devtools.Decode(returned.Value, out)
 	}
 	return nil
 }
 
-func scriptCall(w world, name string, args ...any) (runtime.CallFunctionOnParams, error) {
-	params := runtime.CallFunctionOnParams{
-		FunctionDeclaration: fmt.Sprintf("(...args) => %s[%q](...args)", script.Global, name),
-		UniqueContextID:     w.unique, AwaitPromise: new(true), ReturnByValue: new(true),
+// run calls an export, and returns its result in the way that params ask for.
+func (f *Frame) run(ctx context.Context, params runtime.CallFunctionOnParams, name string, args ...any) (*runtime.RemoteObject, error) {
+	w, err := f.ensureWorld(ctx)
+	if err != nil {
+		return nil, err
 	}
+	if params, err = w.call(params, name, args...); err != nil {
+		return nil, err
+	}
+	called, err := cdp.Call(ctx, f, runtime.CallFunctionOn, params)
+	if err == nil && called.ExceptionDetails != nil {
+		err = thrown(called.ExceptionDetails)
+	}
+	return called.Result, err
+}
+
+var byValue = runtime.CallFunctionOnParams{ReturnByValue: new(true)}
+
+// call completes params as the call of an export.
+func (w world) call(params runtime.CallFunctionOnParams, name string, args ...any) (runtime.CallFunctionOnParams, error) {
+	params.FunctionDeclaration = fmt.Sprintf("(...args) => %s[%q](...args)", script.Global, name)
+	params.UniqueContextID, params.AwaitPromise = w.unique, new(true)
 	for _, arg := range args {
 		argument := &runtime.CallArgument{}
 		var err error

@@ -71,6 +71,7 @@ func controlAnimations(ctx context.Context, c *tools.Call, a animationArgs) (too
 	if pace.paused {
 		params.PlaybackRate = 0
 	}
+	browser.KeepPace(params.PlaybackRate != 1)
 	enable, set := inPages(animation.Enable, cdp.Empty{}), inPages(animation.SetPlaybackRate, params) // enabled, the rate outlasts a document
 	return tools.Result{Text: pace.String()}, browser.Prepare(ctx, "animation", func(target sandbox.Target) []*devtools.Reply {
 		return append(enable(target), set(target)...)

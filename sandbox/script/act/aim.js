@@ -6,7 +6,7 @@ import { hasBeenRecycled } from "../see/refs.js";
 import { CONTROLS, FIELD_ROLES, isDisabled, roleOf } from "../see/roles.js";
 import { closest, contains, elementAt, focused, parentOf } from "../see/tree.js";
 import { boxOf, faceOf, isFaced, isSnug, isVisible } from "../see/visibility.js";
-import { within } from "../settle/turns.js";
+import { nextFrame, scripted, within } from "../settle/turns.js";
 import { scrollerOf } from "./scroll.js";
 import { openSights } from "./sights.js";
 
@@ -23,6 +23,7 @@ import { openSights } from "./sights.js";
  * @typedef {object} Needs
  * @property {boolean} [enabled]
  * @property {boolean} [press] a press follows, which must be stopped if it misses
+ * @property {boolean} [still] only look: move nothing to get there
  * @property {ScrollLogicalPosition} [align] scroll there first, because an outer frame hid the point
  */
 
@@ -54,6 +55,7 @@ export function aim(element, needs) {
     if (block) pictureOf(face).scrollIntoView({ block, inline: block === "center" ? "nearest" : "center", behavior: "instant" });
     found = { ...clearSpot(face, element, reaches), scrolled: Boolean(block) };
     if (!found.obstacle) break;
+    if (needs.still) return found;
   }
   if (needs.enabled && found.obstacle === "covered") leaveFieldOver(face);
   // Between a header and a banner, the clear strip may lie anywhere.
@@ -120,7 +122,7 @@ export function picturePoint(x, y) {
 
 /** Resolves once this document has been drawn again, or soon if it is not being drawn. */
 export async function nextPaint() {
-  if (!matchMedia("(scripting: none)").matches) await within(new Promise(requestAnimationFrame), 250);
+  if (scripted()) await within(nextFrame(), 250);
 }
 
 /**
@@ -139,8 +141,8 @@ export function controlOf(element) {
 function surfaceOf(element) {
   const parent = parentOf(element);
   // A scripted switch listens on the part that is drawn, and may count a click that comes by way of its label twice.
-  const scripted = isFaced(element) && element.ariaChecked !== null && parent && isSnug(parent) && !parent.querySelector("label");
-  const face = scripted && !isVisible(element) && isVisible(parent) ? parent : faceOf(element);
+  const switched = isFaced(element) && element.ariaChecked !== null && parent && isSnug(parent) && !parent.querySelector("label");
+  const face = switched && !isVisible(element) && isVisible(parent) ? parent : faceOf(element);
   if (isVisible(face)) return face;
   const next = element.nextElementSibling;
   const replaced = element instanceof HTMLSelectElement && next?.matches("[role=combobox], :has([role=combobox])");

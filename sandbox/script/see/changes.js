@@ -59,7 +59,8 @@ function messagesIn(element) {
   return lines.filter((line) => line.kind === "text" || line.role === "heading").map(wordsOf);
 }
 
-function glance() {
+/** Notes the text of what has changed since the last look. */
+export function glance() {
   glancing = false;
   for (const element of unread) {
     if (!showsIn(boxOf(element), viewport()) && element.getAnimations().length === 0) continue;

@@ -1,6 +1,6 @@
 // Finding one element, and what the service needs to know before it acts on it.
 
-import { hasSuspects, suspect } from "./hosts.js";
+import { suspect } from "./hosts.js";
 import { wordsOf } from "./lines.js";
 import { hintOf, nameOf, textOf } from "./names.js";
 import { documentID, elementOf, hasBeenRecycled, idOf } from "./refs.js";
@@ -147,7 +147,7 @@ export function resolveNumber(owner, id) {
 /**
  * Returns the first few visible elements that match a selector or, if none is visible, the first hidden one.
  * @param {string} selector
- * @returns {{matches: Facts[], hidden?: boolean, suspects?: boolean, invalid?: boolean}}
+ * @returns {{matches: Facts[], hidden?: boolean, invalid?: boolean}}
  */
 export function resolveSelector(selector) {
   const [mostMatches, mostTried] = [4, 500];
@@ -165,7 +165,7 @@ export function resolveSelector(selector) {
     visible = seen(all);
   }
   if (visible.length > 0) return { matches: visible.map(facts) };
-  return { matches: all.slice(0, 1).map(facts), hidden: true, suspects: hasSuspects() };
+  return { matches: all.slice(0, 1).map(facts), hidden: true };
 }
 
 /** Returns the facts of the element that has the keyboard. */

@@ -2,7 +2,7 @@
 // is around a match is ever measured.
 
 import { surroundingsOf } from "./facts.js";
-import { hasSuspects, suspect } from "./hosts.js";
+import { suspect } from "./hosts.js";
 import { legibleBox } from "./legibility.js";
 import { wordsOf } from "./lines.js";
 import { readingOf } from "./outline.js";
@@ -158,7 +158,7 @@ export function find(text, most) {
       for (const part of parts) shown.set(part, place);
     }
   }
-  return { document: documentID, places, more, suspects: hasSuspects() };
+  return { document: documentID, places, more };
 }
 
 /**

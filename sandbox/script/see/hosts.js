@@ -1,6 +1,7 @@
 // Closed shadow roots are invisible to scripts. This module keeps the elements that may have one, for the service to
 // ask DevTools about.
 
+import { exported } from "./refs.js";
 import { matches } from "./tree.js";
 
 const HOST_TAGS = new Set("article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "));
@@ -33,14 +34,18 @@ export function suspect(element, box) {
   else if (unlikely.size <= MOST_UNLIKELY) unlikely.add(element);
 }
 
-/** Reports whether takeSuspects would return anything. */
-export function hasSuspects() {
-  if (unlikely.size > MOST_UNLIKELY) unlikely.clear();
-  return likely.size + unlikely.size > 0;
+/**
+ * Calls another export that reads the page, and returns its result followed by the elements to ask about. The result
+ * is JSON text, which crosses to Go in half the time that objects take.
+ * @param {string} name
+ * @param {unknown[]} args
+ */
+export function withSuspects(name, ...args) {
+  return [JSON.stringify(exported(name)(...args)), ...takeSuspects()];
 }
 
-/** Returns the elements to ask about, and forgets them. */
-export function takeSuspects() {
+function takeSuspects() {
+  if (unlikely.size > MOST_UNLIKELY) unlikely.clear();
   const suspects = [...[...likely].slice(0, MOST_LIKELY), ...unlikely];
   likely.clear();
   unlikely.clear();

@@ -2,7 +2,7 @@
 
 export { facts, factsAt, focusedFacts, resolveNumber, resolveSelector } from "./facts.js";
 export { find } from "./find.js";
-export { takeSuspects } from "./hosts.js";
+export { withSuspects } from "./hosts.js";
 export { inspect, marks, viewportWidth } from "./inspect.js";
 export { sourceMarkup, visibleMarkup } from "./markup.js";
 export { outline, outlineOf } from "./outline.js";

@@ -1,6 +1,6 @@
 // A document or an element as HTML.
 
-import { hasSuspects, suspect } from "./hosts.js";
+import { suspect } from "./hosts.js";
 import { documentID, idOf } from "./refs.js";
 import { isFrame, roleOf, setOf } from "./roles.js";
 import { drawnIn, fieldText, isBlock, OPAQUE } from "./text.js";
@@ -54,7 +54,7 @@ export function visibleMarkup(element = document.body ?? document.documentElemen
   const scope = scopeOf(element);
   if (scope) write(scope);
   if (matches(element, "tr, tbody, thead")) html = `<table>${html}</table>`;
-  return { document: documentID, html, cut: isFull(), suspects: hasSuspects() };
+  return { document: documentID, html, cut: isFull() };
 }
 
 /** @param {Scope} scope */

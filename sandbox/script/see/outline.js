@@ -2,7 +2,6 @@
 
 import { lastChanged, takeVanished } from "./changes.js";
 import { tellApart } from "./controls.js";
-import { hasSuspects } from "./hosts.js";
 import { documentID } from "./refs.js";
 import { closest, elementAt, focused, parentOf } from "./tree.js";
 import { isInert, showsIn, viewport } from "./visibility.js";
@@ -18,7 +17,6 @@ import { EVERYWHERE, Walk } from "./walk.js";
  * @property {Scroll} scroll
  * @property {number} screen the viewport's height
  * @property {string[]} [vanished]
- * @property {boolean} suspects whether there are elements that may have closed shadow roots
  */
 
 /** A document with fewer elements is read whole. */
@@ -71,8 +69,7 @@ export function readingOf(walk) {
     const source = walk.lines.sources.get(line);
     if (line.id && source instanceof Element && isInert(source, walk.modal)) line.states?.push("inert");
   }
-  const page = { document: documentID, title: document.title, scroll: scrollOfPage(), screen: innerHeight };
-  return { ...page, lines, suspects: hasSuspects() };
+  return { document: documentID, title: document.title, scroll: scrollOfPage(), screen: innerHeight, lines };
 }
 
 /** @returns {Scroll} */

@@ -60,7 +60,16 @@ export function elementOf(owner, id) {
 export function withElement(name, ref, owner, id, ...args) {
   const element = elementOf(owner, id);
   if (!element) throw new Error(`${ref} is no longer on the page; use a reference from the latest view`);
-  return Reflect.get(globalThis, "porthole")[name](element, ...args);
+  return exported(name)(element, ...args);
+}
+
+/**
+ * Returns one of the functions that Go can call.
+ * @param {string} name
+ * @returns {(...args: unknown[]) => unknown}
+ */
+export function exported(name) {
+  return Reflect.get(globalThis, "porthole")[name];
 }
 
 /**

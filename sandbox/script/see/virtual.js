@@ -1,6 +1,6 @@
 // Lists that draw only the rows near their scroll position.
 
-import { frames, tasksDone, within } from "../settle/turns.js";
+import { nextFrame, tasksDone, within } from "../settle/turns.js";
 
 /** @import {Scope} from "./visibility.js" */
 
@@ -56,7 +56,7 @@ export function scrollRecords(top) {
 export async function readAt(top, read) {
   const [mostFrames, patience] = [10, 1000];
   scrollRecords(top);
-  for (let frame = 0, before = ""; frame < mostFrames && (await within(frames.next().then(tasksDone), patience)); frame++) {
+  for (let frame = 0, before = ""; frame < mostFrames && (await within(nextFrame().then(tasksDone), patience)); frame++) {
     const now = read();
     const written = JSON.stringify(now);
     if (written === before) return now;

@@ -26,7 +26,11 @@ let observing = false;
 
 const observer = new MutationObserver((records) => {
   changes.count++;
-  for (const record of records) if (record.type === "attributes") changes.restyled.add(record.target);
+  for (const { type, target } of records) {
+    if (type !== "attributes") continue;
+    changes.restyled.add(target);
+    changes.needFrame ||= target instanceof HTMLDialogElement; // which brings its close event
+  }
 });
 
 // An observer of the document does not see into shadow trees.

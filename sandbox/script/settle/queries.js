@@ -1,7 +1,7 @@
 // Small questions that Go asks of a document.
 
 import { EVERYTHING, roots } from "./changes.js";
-import { frames, scripted, within } from "./turns.js";
+import { nextFrame, scripted, within } from "./turns.js";
 
 /** Where the content of a frame's element begins, in this document's viewport, and how it is scaled. @param {HTMLElement} owner */
 export function contentOrigin(owner) {
@@ -19,7 +19,7 @@ export function contentOrigin(owner) {
 export async function expose(element) {
   const patience = 2000;
   element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  if (scripted()) await within(frames.next().then(() => frames.next()), patience);
+  if (scripted()) await within(nextFrame().then(nextFrame), patience);
   const { x, y, width, height } = element.getBoundingClientRect();
   return { x, y, width, height };
 }

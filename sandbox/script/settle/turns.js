@@ -1,4 +1,4 @@
-// Waiting for turns of the page's event loop, and learning which of them the page has asked for.
+// Waiting for turns of the page's event loop.
 
 /** Whether callbacks run at all. Where a sandbox forbids scripts, not even ours do. */
 export function scripted() {
@@ -22,61 +22,25 @@ export function within(promise, patience) {
   });
 }
 
+/** Messages between ports are queued as tasks only after a trip through the browser's pipes, which one of ours also makes. */
+const channel = new MessageChannel();
+
 /** Resolves once the tasks that are queued, and those that they queue, have run: a framework's deferred render is one. */
 export async function tasksDone() {
-  const { port1, port2 } = new MessageChannel();
   await new Promise((resolve) => {
-    port1.onmessage = resolve;
-    port2.postMessage(null);
+    channel.port1.addEventListener("message", resolve, { once: true });
+    channel.port1.start();
+    channel.port2.postMessage(null);
   });
-  port1.close();
   await /** @type {any} */ (globalThis).scheduler.postTask(() => {}, { priority: "background" });
 }
 
-/**
- * Callbacks that a page asks for by a function such as requestAnimationFrame.
- * Their ids count up across worlds, so a gap between two of ours shows that the page asked for one.
- */
-class Callbacks {
-  #last = 0;
-  #asked = false;
-  #request;
-  #cancel;
-
-  /** @param {(callback: () => void) => number} request @param {(id: number) => void} cancel */
-  constructor(request, cancel) {
-    this.#request = request;
-    this.#cancel = cancel;
-  }
-
-  /** @param {() => void} callback */
-  #ask(callback) {
-    const id = this.#request(callback);
-    this.#asked ||= id > this.#last + 1;
-    this.#last = id;
-    return id;
-  }
-
-  /** Whether the page has asked for one since this was last called. */
-  wanted() {
-    this.#cancel(this.#ask(() => {}));
-    const asked = this.#asked;
-    this.#asked = false;
-    return asked;
-  }
-
-  /** Resolves after those that the page has asked for so far. @returns {Promise<void>} */
-  next() {
-    return new Promise((resolve) => this.#ask(() => resolve()));
-  }
+/** Resolves in the next frame, after the callbacks that the page has asked for so far. */
+export function nextFrame() {
+  return new Promise((resolve) => requestAnimationFrame(resolve));
 }
 
-export const frames = new Callbacks(
-  (callback) => requestAnimationFrame(callback),
-  (id) => cancelAnimationFrame(id),
-);
-
-export const idleTurns = new Callbacks(
-  (callback) => requestIdleCallback(callback),
-  (id) => cancelIdleCallback(id),
-);
+/** Resolves when the page is next idle, likewise. */
+export function nextIdleTurn() {
+  return new Promise((resolve) => requestIdleCallback(resolve));
+}

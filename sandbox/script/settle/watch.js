@@ -1,15 +1,18 @@
 // Waits, inside one document, for what an action or a load has set off. Navigations and requests are watched from Go.
 
 import { describe } from "../see/facts.js";
-import { startedAnimations } from "./animations.js";
+import { finish, startedAnimations, times } from "./animations.js";
+import { hurryTimers, openCauses, timerEnded, watchCauses } from "./causes.js";
 import { changes, observe, roots, stopObserving } from "./changes.js";
 import { title } from "./queries.js";
-import { awaitedTimers, timerEnded, watchTimers } from "./timers.js";
-import { frames, idleTurns, scripted, tasksDone, within } from "./turns.js";
+import { mayScrollUnseen, scrollPositions } from "./scrolling.js";
+import { nextFrame, nextIdleTurn, scripted, tasksDone, within } from "./turns.js";
 
 /** Frames in a row that are waited for: when the page draws without end or has just loaded, when they change nothing, and at most. */
 const FRAMES = { looping: 3, fruitless: 12, most: 40 };
 const IDLE_TURNS = 3;
+/** An interval that has ticked this often, and for this many milliseconds, while nothing else happened is only keeping watch. */
+const VIGIL = { ticks: 3, time: 150 };
 /** Milliseconds to wait for one turn of the event loop. A frame that has had no input may be out of sight, and never drawn. */
 const turn = () => (window === top || navigator.userActivation.isActive ? 1000 : 100);
 
@@ -17,113 +20,137 @@ const turn = () => (window === top || navigator.userActivation.isActive ? 1000 :
 let watch = newWatch(true);
 /** Whether the page was still asking for frames when the last watch gave up on them. */
 let looping = false;
-/** @type {{scripts: number, found: boolean}} */
-let observers = { scripts: 0, found: false };
 
 /** @param {boolean} load */
 function newWatch(load) {
   return {
     load,
     since: load ? 0 : Number(document.timeline.currentTime),
-    scrolled: load ? "0 0" : scrollPosition(),
+    scrolled: load ? "" : scrollPositions(),
     /** The count of changes when a frame was last drawn. */
-    drawn: load ? -1 : 0,
+    drawn: load || mayScrollUnseen() ? -1 : 0,
     frames: 0,
     fruitlessFrames: 0,
     idleTurns: 0,
+    /** When anything but an interval's tick was last seen to happen, and the count of changes then. */
+    stirred: { at: 0, count: 0 },
+    /** Whether the last look found a timeout, an answer or an animation to wait for. */
+    busy: false,
     ended: false,
   };
 }
 
-function scrollPosition() {
-  return `${scrollX} ${scrollY}`;
-}
-
 /** Starts to note what the page does, just before an action. */
 export function beginWatch() {
-  endWatch();
+  watch.ended = true;
+  stopObserving();
   watch = newWatch(false);
-  frames.wanted();
-  idleTurns.wanted();
-  watchTimers("action");
+  watchCauses("action");
   observe();
 }
 
 /** Ends the watch, and any wait that is still going. */
 export function endWatch() {
   watch.ended = true;
-  watchTimers(null);
+  watchCauses(null);
   stopObserving();
 }
 
 /**
  * Resolves when nothing that was set off is left, or after budget milliseconds.
  * @param {number} budget
- * @returns {Promise<{changed: boolean, download: boolean, invalid: string, title: string}>}
+ * @param {"wait" | "ask" | "skip"} pace what to do when only animations are left: wait for them, return to say so, or
+ *   skip to their end. Only Go knows whether the page is also waiting for a server, which it must not be hurried past.
+ * @returns {Promise<{changed: boolean, animating: boolean, download: boolean, invalid: string, title: string}>}
  */
-export async function settle(budget) {
+export async function settle(budget, pace) {
   if (watch.ended) beginWatch(); // a dialog held the page, or its tab came to the front, as the action began
   const current = watch;
   const deadline = performance.now() + budget;
   const left = () => deadline - performance.now();
+  let animating = false;
+  current.stirred.at = performance.now();
   observe();
-  while (scripted() && !current.ended && left() > 0) {
+  for (let first = true; scripted() && !current.ended && left() > 0; first = false) {
     await within(tasksDone(), turn());
-    const cause = current.ended ? null : nextCause();
-    if (!cause) break;
-    await within(cause, left());
+    const cause = current.ended ? null : nextCause(pace !== "wait");
+    animating = Array.isArray(cause) && !(pace === "skip" && first);
+    if (!cause || animating) break;
+    await within(Array.isArray(cause) ? skip(cause) : cause, left());
   }
   const { count, download, invalid } = changes;
   Object.assign(changes, { download: false, invalid: null });
-  return { changed: count > 0, download, invalid: invalid ? describe(invalid) : "", title: title() };
+  return { changed: count > 0, animating, download, invalid: invalid ? describe(invalid) : "", title: title() };
 }
 
-/** Something that the page is still waiting for, if there is any. @returns {Promise<unknown> | null} */
-function nextCause() {
-  if (frameDue()) return nextFrame();
-  if (idleTurns.wanted() && watch.idleTurns++ < IDLE_TURNS) return within(idleTurns.next(), turn());
+/**
+ * Returns something that the page is still waiting for, if there is any. If that is only animations and the timers that
+ * time them, and they may be skipped, it returns the animations.
+ * @param {boolean} maySkip
+ * @returns {Promise<unknown> | Animation[] | null}
+ */
+function nextCause(maySkip) {
+  const { frame, idleTurn, observesLayout, timers } = openCauses();
+  noteScrolling();
+  const mayDraw = frameAllowed(frame);
+  if (mayDraw && (frame || changes.needFrame)) return draw();
+  if (idleTurn && watch.idleTurns++ < IDLE_TURNS) return within(nextIdleTurn(), turn());
+
   const { awaited, ornaments } = startedAnimations(roots(), watch.since, changes.restyled);
-  // A timer that is as long as an ornament's animation is there to clear it away.
-  const timers = awaitedTimers().some((delay) => !ornaments.has(delay));
-  if (!timers && awaited.length === 0) return null;
+  const animations = [...awaited, ...ornaments];
+  const single = timers.filter((timer) => timer.kind !== "interval");
+  const busy = single.length + awaited.length > 0;
+  if (busy && maySkip && single.every((timer) => animations.some((animation) => times(timer, animation)))) return animations;
+  const unheard = changes.count !== watch.drawn && (observesLayout || mayScrollUnseen());
+  if (mayDraw && (unheard || document.activeViewTransition)) return draw();
+  const calm = calmFor(busy);
+  if (!busy && timers.every(({ delay }) => calm > Math.max(delay * VIGIL.ticks, VIGIL.time))) return null;
   watch.frames = 0;
-  return Promise.race([...(timers ? [timerEnded()] : []), ...awaited.map((animation) => animation.finished)]);
+  return Promise.race([...(timers.length > 0 ? [timerEnded()] : []), ...awaited.map((animation) => animation.finished)]);
 }
 
-function frameDue() {
-  const asked = frames.wanted();
-  const position = scrollPosition();
-  if (position !== watch.scrolled) {
-    watch.scrolled = position;
-    changes.count++;
-    changes.needFrame = true;
-  }
-  const due = asked || changes.needFrame || (changes.count !== watch.drawn && mayObserveLayout());
+/** Ends animations and their timers now. The page hears of the first with the next frame. @param {Animation[]} animations */
+function skip(animations) {
+  finish(animations);
+  hurryTimers();
+  watch.frames = watch.fruitlessFrames = 0;
+  return draw();
+}
+
+/** Returns for how many milliseconds nothing has happened but the ticking of intervals. @param {boolean} busy */
+function calmFor(busy) {
+  const now = performance.now();
+  if (busy || watch.busy || changes.count !== watch.stirred.count) watch.stirred = { at: now, count: changes.count };
+  watch.busy = busy;
+  return now - watch.stirred.at;
+}
+
+function noteScrolling() {
+  const position = scrollPositions();
+  if (position === watch.scrolled) return;
+  watch.scrolled = position;
+  changes.count++;
+  changes.needFrame = true;
+}
+
+/** Reports whether one more frame may be waited for. @param {boolean} asked whether the page wants one */
+function frameAllowed(asked) {
   const limit = looping || watch.load ? FRAMES.looping : FRAMES.most;
   if (watch.frames >= limit || watch.fruitlessFrames >= FRAMES.fruitless) {
     looping ||= asked;
     return false;
   }
   if (!asked && watch.frames > 0) looping = false;
-  return due;
+  return true;
 }
 
-async function nextFrame() {
-  const before = changes.count;
+/** Waits for a frame, and notes whether it changed anything. */
+async function draw() {
+  const [current, before] = [watch, changes.count];
   changes.needFrame = false;
-  watch.drawn = before;
-  const drawn = await within(frames.next(), turn());
+  const drawn = await within(nextFrame(), turn());
+  current.drawn = changes.count;
   await within(tasksDone(), turn());
-  watch.frames += drawn ? 1 : FRAMES.most;
-  watch.fruitlessFrames = changes.count === before ? watch.fruitlessFrames + 1 : 0;
-}
-
-/** Whether the page may have an IntersectionObserver or a ResizeObserver, which hear of a change only with the next frame. */
-function mayObserveLayout() {
-  const { scripts } = document;
-  if (!observers.found && scripts.length !== observers.scripts) {
-    const found = [...scripts].some((script) => script.src || /(Intersection|Resize)Observer|\bimport\b/.test(script.text));
-    observers = { scripts: scripts.length, found };
-  }
-  return observers.found;
+  current.frames += drawn ? 1 : FRAMES.most;
+  current.fruitlessFrames = changes.count === before ? current.fruitlessFrames + 1 : 0;
 }

@@ -1,0 +1,61 @@
+// Runs in the page's own world, to learn what an isolated one cannot: which timers, frames and answers the page waits for.
+// It speaks with settle/causes.js by events on `performance`, which both worlds share and document.open() leaves alone.
+
+import { dispatch, hurry, noteQuestion, noteTimer, open, release, watch, watchingAction } from "./ledger.js";
+import { afterCall, afterMethod, afterNew } from "./wrap.js";
+
+const { CustomEvent, performance } = window;
+
+window.setTimeout = afterCall(setTimeout, (id, args) => noteTimer(id, args, false));
+window.setInterval = afterCall(setInterval, (id, args) => noteTimer(id, args, true));
+window.clearTimeout = afterCall(clearTimeout, (_, [id]) => release(id));
+window.clearInterval = afterCall(clearInterval, (_, [id]) => release(id));
+
+const asked = { frame: false, idleTurn: false };
+window.requestAnimationFrame = afterCall(requestAnimationFrame, () => (asked.frame = true));
+window.requestIdleCallback = afterCall(requestIdleCallback, () => (asked.idleTurn = true));
+
+// A page that was there before this script may have made some already.
+let observesLayout = document.readyState !== "loading";
+window.IntersectionObserver = afterNew(IntersectionObserver, () => (observesLayout = true));
+window.ResizeObserver = afterNew(ResizeObserver, () => (observesLayout = true));
+
+/**
+ * @param {EventTarget} target
+ * @param {string[]} types the events of which one is the answer
+ * @param {() => void} answered
+ */
+function answeredBy(target, types, answered) {
+  for (const type of types) target.addEventListener(type, answered, { once: true });
+}
+
+window.Worker = afterNew(Worker, (worker) => {
+  let answers = true; // one that only listens is waited for once
+  worker.addEventListener("message", () => (answers = true));
+  afterMethod(worker, "postMessage", () => {
+    if (answers && watchingAction()) answeredBy(worker, ["message", "error"], noteQuestion("worker", () => (answers = false)));
+  });
+});
+
+window.FileReader = afterNew(FileReader, (reader) => {
+  for (const name of ["readAsArrayBuffer", "readAsDataURL", "readAsText"]) {
+    afterMethod(reader, name, () => answeredBy(reader, ["loadend"], noteQuestion("file")));
+  }
+});
+
+afterMethod(indexedDB, "open", (/** @type {IDBOpenDBRequest} */ request) => {
+  answeredBy(request, ["success", "error", "blocked"], noteQuestion("database"));
+  request.addEventListener("success", () => {
+    afterMethod(request.result, "transaction", (work) => answeredBy(work, ["complete", "abort"], noteQuestion("database")));
+  });
+});
+
+performance.addEventListener("porthole-watch", (event) => {
+  watch(/** @type {CustomEvent} */ (event).detail);
+  asked.frame = asked.idleTurn = false;
+});
+performance.addEventListener("porthole-hurry", hurry);
+performance.addEventListener("porthole-causes-asked", () => {
+  dispatch(new CustomEvent("porthole-causes", { detail: { ...asked, observesLayout, timers: open() } }));
+  asked.frame = asked.idleTurn = false;
+});

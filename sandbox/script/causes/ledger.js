@@ -1,0 +1,140 @@
+// The account of the short timers that a page has set in answer to an action, and of the answers that it waits for.
+
+/**
+ * How long a timer may be, and how much time timers that come round again may take in all, in milliseconds.
+ * A clock or a poll that starts with the page is common, so a load is the less patient.
+ */
+const LIMITS = { action: { delay: 1000, repeats: 500 }, load: { delay: 999, repeats: 40 } };
+/** What a repeat costs at least, as nested timers are clamped to it. */
+const CLAMP = 4;
+const MAX_ORIGINS = 500;
+
+// Taken before the page's scripts run, which may replace any of them.
+const { setTimeout: set, clearTimeout: clear, performance, Event } = window;
+const { apply } = Reflect;
+const source = Function.prototype.toString;
+const now = performance.now.bind(performance);
+export const dispatch = performance.dispatchEvent.bind(performance);
+
+/**
+ * @typedef {object} Awaited
+ * @property {"timeout" | "interval" | "answer"} kind
+ * @property {number} delay
+ * @property {number} shadow the timer of ours that follows it
+ * @property {() => void} [fire] does now what the page's timer would do later, and clears that
+ */
+
+/** @type {keyof typeof LIMITS | null} */
+let watching = "load";
+/** @type {Map<number, Awaited>} By the id of the page's timer. Answers count down from -1. */
+const awaited = new Map();
+let lastAnswer = 0;
+/** @type {Map<string, number>} By their origin, which is a delay and a callback: timers that have fired in this watch, with the time their repeats took. */
+const fired = new Map();
+/** @type {Map<string, {count: number, at: number}>} Likewise, timers that the page sets unprompted. */
+const unprompted = new Map();
+
+/** Opens a new account, or only closes the last. @param {"action" | null} what */
+export function watch(what) {
+  watching = what;
+  for (const { shadow } of awaited.values()) clear(shadow);
+  awaited.clear();
+  fired.clear();
+}
+
+/** Whether an action is being watched, and not a load or nothing. */
+export function watchingAction() {
+  return watching === "action";
+}
+
+/** Lists what is still open. */
+export function open() {
+  return [...awaited.values()].map(({ kind, delay }) => ({ kind, delay }));
+}
+
+/** Fires the timeouts now, in their order and each in a task of its own. */
+export function hurry() {
+  for (const [id, timer] of [...awaited].sort(([, a], [, b]) => a.delay - b.delay)) {
+    if (timer.fire) set(() => awaited.has(id) && timer.fire?.());
+  }
+}
+
+/**
+ * Notes a timer that the page has just set.
+ * @param {number} id
+ * @param {any[]} args those of setTimeout or setInterval
+ * @param {boolean} repeats
+ */
+export function noteTimer(id, [callback, wanted, ...args], repeats) {
+  const delay = typeof wanted === "object" ? 0 : Math.max(wanted | 0, 0);
+  if (delay > LIMITS[watching ?? "action"].delay || (repeats && watching !== "action")) return;
+  const callable = typeof callback === "function";
+  const code = callable ? apply(source, callback, []) : `${callback}`;
+  const origin = `${delay} ${code.length} ${code.slice(0, 100)}`;
+
+  const ended = () => {
+    if (!fired.has(origin)) fired.set(origin, 0);
+    release(id);
+    if (repeats) track();
+  };
+  const fire = () => {
+    clear(id);
+    ended();
+    apply(callback, window, args);
+  };
+  const track = () => {
+    if (!follows(origin, delay)) return;
+    const shadow = set(ended, delay);
+    awaited.set(id, repeats ? { kind: "interval", delay, shadow } : { kind: "timeout", delay, shadow, fire: callable ? fire : undefined });
+  };
+  track();
+}
+
+/**
+ * Notes that the page waits for an answer, for as long as the longest timer. It returns the function that tells of it.
+ * @param {string} origin
+ * @param {() => void} [onSilence]
+ */
+export function noteQuestion(origin, onSilence) {
+  const id = --lastAnswer;
+  if (watching && follows(origin, 0)) {
+    const { delay } = LIMITS[watching];
+    awaited.set(id, { kind: "answer", delay, shadow: set(() => (release(id), onSilence?.()), delay) });
+  }
+  return () => release(id);
+}
+
+/** Strikes a timer out. @param {number} id */
+export function release(id) {
+  const timer = awaited.get(id);
+  if (!timer) return;
+  clear(timer.shadow);
+  awaited.delete(id);
+  dispatch(new Event("porthole-cause-ended"));
+}
+
+/** Whether a timer of this origin follows from the action. @param {string} origin @param {number} delay */
+function follows(origin, delay) {
+  if (!watching) {
+    noteUnprompted(origin, 1);
+    return false;
+  }
+  const habit = unprompted.get(origin);
+  const answersInput = window.event?.isTrusted && window.event instanceof UIEvent;
+  if (habit && habit.count > 1 && now() - habit.at < delay + 1000 && !answersInput) {
+    habit.at = now();
+    return false;
+  }
+  const spent = fired.get(origin);
+  if (spent === undefined) return true;
+  const total = spent + Math.max(delay, CLAMP);
+  fired.set(origin, total);
+  if (total > LIMITS[watching].repeats) noteUnprompted(origin, 2);
+  return total <= LIMITS[watching].repeats;
+}
+
+/** @param {string} origin @param {number} count */
+function noteUnprompted(origin, count) {
+  if (unprompted.size > MAX_ORIGINS) unprompted.clear();
+  unprompted.set(origin, { count: (unprompted.get(origin)?.count ?? 0) + count, at: now() });
+}

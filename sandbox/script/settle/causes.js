@@ -1,0 +1,36 @@
+// The isolated world's side of causes/causes.page.js.
+
+/**
+ * @typedef {object} Causes
+ * @property {boolean} frame whether the page has asked for a frame since the last look
+ * @property {boolean} idleTurn the same for an idle callback
+ * @property {boolean} observesLayout whether it has an observer that hears of a change only with the next frame
+ * @property {Timer[]} timers what was set off and has not ended
+ */
+
+/** @typedef {{kind: "timeout" | "interval" | "answer", delay: number}} Timer */
+
+/** @type {Causes} */
+let told = { frame: false, idleTurn: false, observesLayout: false, timers: [] };
+performance.addEventListener("porthole-causes", (event) => (told = /** @type {CustomEvent} */ (event).detail));
+
+/** Starts or stops noting what the page sets off. @param {"action" | null} detail */
+export function watchCauses(detail) {
+  performance.dispatchEvent(new CustomEvent("porthole-watch", { detail }));
+}
+
+/** Returns what the page is waiting for. */
+export function openCauses() {
+  performance.dispatchEvent(new Event("porthole-causes-asked"));
+  return told;
+}
+
+/** Resolves when one of the timers fires or is cleared. */
+export function timerEnded() {
+  return new Promise((resolve) => performance.addEventListener("porthole-cause-ended", resolve, { once: true }));
+}
+
+/** Has the timeouts fire now. */
+export function hurryTimers() {
+  performance.dispatchEvent(new Event("porthole-hurry"));
+}
