@@ -5,10 +5,14 @@
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 CHECKED = GOFLAGS="$(shell go env GOFLAGS) $(RACE)"
 
+# scripts/need-node puts a newer Node.js here if the system's is too old for ESLint, Vite or the benchmark's peers.
+export PATH := $(CURDIR)/.cache/node/bin:$(PATH)
+NEWER_NODE = scripts/need-node 20.19
+
 # tagged lists the packages that have a test under a build tag.
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build .*$(1)' --include='*_test.go' --exclude-dir=node_modules --exclude-dir=.cache .)))
 
-.PHONY: help build demo serve test e2e n8n soak lint bench dist third-party library models
+.PHONY: help build browser demo serve test e2e n8n soak lint bench dist third-party library models
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -16,12 +20,14 @@ help: ## List the targets
 build: ## Build bin/porthole
 	go build -o bin/porthole ./cmd/porthole
 
-demo: build ## Watch a real browser buy something from a bundled shop; needs no key
+# It comes before a build, so that sudo asks for its password while somebody is still watching.
+browser:
 	@scripts/need browser fonts
+
+demo: browser build ## Watch a real browser buy something from a bundled shop; needs no key
 	@bin/porthole demo $(ARGS)
 
-serve: build ## Start the service
-	@scripts/need browser fonts
+serve: browser build ## Start the service
 	@bin/porthole serve $(ARGS)
 
 test: ## Run the tests
@@ -31,6 +37,7 @@ test: ## Run the tests
 
 e2e: ## Run the tests that use other people's programs
 	@scripts/need browser full-browser fonts ffmpeg node nginx dokuwiki curl python
+	@$(NEWER_NODE)
 	@scripts/npm-packages . $(dir $(wildcard e2e/package-lock.json e2e/*/package-lock.json))
 	$(CHECKED) go test -vet=off -tags e2e $(ARGS) $(call tagged,e2e)
 
@@ -38,11 +45,11 @@ n8n: ## Run the example workflow in a real n8n, which is a large download
 	@scripts/need browser fonts python
 	bin=$$(scripts/n8n) && PATH="$$bin:$$PATH" go test -tags n8n -count 1 $(ARGS) ./examples
 
-soak: ## Run the long tests
-	@scripts/need browser fonts
+soak: browser ## Run the long tests
 	go test -tags soak -timeout 3h $(ARGS) $(call tagged,soak)
 
 lint: ## Check the Go and the JavaScript
+	@$(NEWER_NODE)
 	@scripts/npm-packages .
 	$(CHECKED) scripts/golangci-lint run ./...
 	node_modules/.bin/eslint .
@@ -50,6 +57,7 @@ lint: ## Check the Go and the JavaScript
 
 bench: build ## Measure Porthole beside its peers; ARGS=--help lists the options
 	@scripts/need browser fonts node dokuwiki
+	@$(NEWER_NODE)
 	@scripts/npm-packages bench/peers e2e/apps
 	go run ./bench $(ARGS)
 
