@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -25,8 +26,11 @@ func init() {
 
 func (*Server) alive(c *call) error { return sendJSON(c, http.StatusOK, health{"ok"}) }
 
+// Ready says why the service cannot take a run, and how to mend that.
+func (s *Server) Ready(ctx context.Context) error { return s.runs.Ready(ctx) }
+
 func (s *Server) ready(c *call) error {
-	if err := s.runs.Ready(c.ctx()); err != nil {
+	if err := s.Ready(c.ctx()); err != nil {
 		return request.Unavailable("%v", err)
 	}
 	return s.alive(c)

@@ -90,6 +90,12 @@ func Open(ctx context.Context, config Config, log zerolog.Logger) (*Server, erro
 	return s, nil
 }
 
+// Check judges a configuration as Open does, and starts nothing.
+func Check(config Config) error {
+	_, err := (&Server{config: config}).configure()
+	return err
+}
+
 func (s *Server) configure() (p parts, err error) {
 	config := &s.config
 	if err = config.check(); err != nil {

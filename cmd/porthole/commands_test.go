@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/cmd/porthole/portholetest"
 	"porthole/operator/demo"
 	"porthole/stream"
 )
@@ -202,6 +204,7 @@ func TestAWrongCallSaysWhatToDo(t *testing.T) {
 		"--files: open missing.txt":   {"run", "Read", "--files", "missing.txt"},
 		"is not a data folder":        {"watch", "RUN", "--data-dir", "."},
 		"add --server":                {"run", "Read", "--keep-open", "60"},
+		"add --data-dir or --server":  {"run", "Read", "--routine", "daily"},
 		"name one with --out":         {"run", "Read", "--out", filepath.Join(binary, "files")},
 		"unknown flag --webhook-url":  {"demo", "--webhook-url", "http://127.0.0.1:1"},
 		"unknown flag --allow-origin": {"demo", "--allow-origin", "http://127.0.0.1:1"},
@@ -214,20 +217,48 @@ func TestAWrongCallSaysWhatToDo(t *testing.T) {
 	}
 }
 
+func TestAServiceThatCannotDoTheJobSaysWhatToDo(t *testing.T) {
+	u := newUser(t)
+	command := u.command("serve", "--listen", "127.0.0.1:0", "--token", "the-secret", "--browser", "no-such-browser")
+	log, err := command.StderrPipe()
+	require.NoError(t, err)
+	url, err := portholetest.Serve(command)
+	require.NoError(t, err)
+	lines := bufio.NewScanner(log)
+	for _, advice := range []string{"DEEPSEEK_API_KEY", "--browser"} {
+		for lines.Scan() && !strings.Contains(lines.Text(), advice) {
+			t.Log(lines.Text())
+		}
+		assert.Contains(t, lines.Text(), advice)
+	}
+
+	refused := u.run("run", "Read", "--server", url)
+	assert.Equal(t, exitWrongCall, refused.code)
+	assert.Contains(t, refused.stderr, "give it with --token")
+
+	require.NoError(t, command.Process.Signal(syscall.SIGTERM))
+	require.NoError(t, command.Wait())
+	for _, name := range []string{"run", "watch"} {
+		away := u.run(name, "anything", "--server", "127.0.0.1:0")
+		assert.Equal(t, exitFailure, away.code)
+		assert.Contains(t, away.stderr, "start one with porthole serve")
+	}
+}
+
 func TestDoctor(t *testing.T) {
 	u := newUser(t)
 	u.env = []string{"DEEPSEEK_API_KEY=sk-a-key-to-keep"}
 	well := u.run("doctor")
 	assert.Equal(t, exitSuccess, well.code)
-	for _, part := range []string{"browser", "sandbox", "recording", "fonts", "data folder", "keys"} {
+	for _, part := range []string{"browser", "sandbox", "recording", "fonts", "data folder", "keys", "settings"} {
 		assert.Contains(t, well.stdout, part)
 	}
 	assert.NotContains(t, well.stdout, "sk-a-key-to-keep")
 
 	u.env = nil
-	ill := u.run("doctor", "--browser", "no-such-browser", "--data-dir", filepath.Join(binary, "data"))
+	ill := u.run("doctor", "--browser", "no-such-browser", "--data-dir", filepath.Join(binary, "data"), "--max-queue", "0")
 	assert.Equal(t, exitFailure, ill.code)
-	for _, advice := range []string{"--browser", "--data-dir", "DEEPSEEK_API_KEY"} {
+	for _, advice := range []string{"--browser", "--data-dir", "DEEPSEEK_API_KEY", "--max-queue"} {
 		assert.Contains(t, ill.stdout, advice)
 	}
 }
@@ -235,13 +266,15 @@ func TestDoctor(t *testing.T) {
 func TestHelpVersionAndCompletion(t *testing.T) {
 	u := newUser(t)
 	assert.Regexp(t, `^porthole \S+\n$`, u.run("--version").stdout)
+	assert.Regexp(t, `^porthole \S+\n$`, u.run("version").stdout)
 	assert.Contains(t, u.run().stdout, "porthole demo")
 	assert.Contains(t, u.run("help", "run").stdout, "--max-steps")
 	assert.Contains(t, u.run("completion", "bash").stdout, "-C porthole porthole")
 	for line, want := range map[string]string{
-		"porthole d":                  "demo\ndoctor\n",
-		"porthole run task --approve": "--approve-writes\n--approve-before\n",
-		"porthole completion z":       "zsh\n",
+		"porthole d":                          "demo\ndoctor\n",
+		"porthole run task --approve":         "--approve-writes\n--approve-before\n",
+		"porthole run task --approve-writes ": "never\nhost\neach\n",
+		"porthole completion z":               "zsh\n",
 	} {
 		u.env = []string{"COMP_LINE=" + line}
 		assert.Equal(t, want, u.run().stdout)

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +27,7 @@ func (c *completionCommand) Run() error {
 	const bash = "complete -o default -C porthole porthole"
 	_, err := fmt.Println(map[string]string{
 		"bash": bash,
-		"zsh":  "autoload -U +X bashcompinit && bashcompinit && " + bash,
+		"zsh":  "autoload -U compinit bashcompinit; (( $+functions[compdef] )) || compinit; bashcompinit; " + bash,
 		"fish": `complete -c porthole -a '(COMP_LINE=(commandline -cp) porthole)'`,
 	}[c.Shell])
 	return err
@@ -49,6 +51,9 @@ func completed(grammar *kong.Application) bool {
 	return true
 }
 
+// choices matches the placeholder of a flag that takes one of a few words.
+var choices = regexp.MustCompile(`^[a-z]+(\|[a-z]+)+$`)
+
 func candidates(grammar *kong.Application, before []string, wantFlag bool) (words []string) {
 	node := grammar.Node
 	for _, command := range grammar.Children {
@@ -56,12 +61,14 @@ func candidates(grammar *kong.Application, before []string, wantFlag bool) (word
 			node = command
 		}
 	}
-	if wantFlag {
-		for _, flags := range node.AllFlags(true) {
-			for _, flag := range flags {
-				words = append(words, "--"+flag.Name)
-			}
+	for _, flag := range slices.Concat(node.AllFlags(true)...) {
+		if wantFlag {
+			words = append(words, "--"+flag.Name)
+		} else if slices.Index(before, "--"+flag.Name) == len(before)-1 && choices.MatchString(flag.PlaceHolder) {
+			return strings.Split(flag.PlaceHolder, "|")
 		}
+	}
+	if wantFlag {
 		return words
 	}
 	for _, command := range node.Children {

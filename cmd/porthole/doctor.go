@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,10 +21,7 @@ import (
 	"porthole/sandbox/guard"
 )
 
-type doctorCommand struct {
-	operator.Config
-	logging
-}
+type doctorCommand struct{ serviceFlags }
 
 // Help follows the summary in --help.
 func (*doctorCommand) Help() string {
@@ -33,9 +29,7 @@ func (*doctorCommand) Help() string {
 }
 
 func (*doctorCommand) arrange(command *kong.Node) {
-	for _, flag := range command.Flags {
-		flag.Group, flag.Hidden = nil, !slices.Contains([]string{"browser", "headed", "no-sandbox", "data-dir", "model", "base-url"}, flag.Name)
-	}
+	showOnly(command, "browser", "headed", "no-sandbox", "data-dir", "model", "base-url")
 }
 
 // A finding is the result of one check.
@@ -56,7 +50,8 @@ const (
 func (c *doctorCommand) Run(ctx context.Context) (err error) {
 	asked, _, release := interrupts(ctx)
 	defer release()
-	for _, f := range append(checkBrowser(asked, c.Config), checkFonts(asked), checkDataFolder(c.Config), checkKeys(c.Config)) {
+	findings := append(checkBrowser(asked, c.Config), checkFonts(asked), checkDataFolder(c.Config), checkKeys(c.Config), checkSettings(c.Config))
+	for _, f := range findings {
 		const indent = 15
 		mark := [...]string{well: green.on(os.Stdout, "✓"), ailing: yellow.on(os.Stdout, "!"), broken: red.on(os.Stdout, "✗")}[f.health]
 		fmt.Printf("%s %-*s%s\n", mark, indent-2, f.subject, wrap(os.Stdout, printable(f.words), indent))
@@ -80,6 +75,8 @@ func tryBrowser(ctx context.Context, config operator.Config) (sandbox.Info, erro
 	return pool.Ready(ctx)
 }
 
+const tooOldToRecord = "This browser is too old to record video, so runs keep only their screenshots. Update Chromium."
+
 func checkBrowser(ctx context.Context, config operator.Config) []finding {
 	isolation := finding{well, "sandbox", "Chromium's own sandbox is on."}
 	info, err := tryBrowser(ctx, config)
@@ -98,7 +95,7 @@ func checkBrowser(ctx context.Context, config operator.Config) []finding {
 	}
 	recording := finding{well, "recording", "The browser records video."}
 	if !info.CanRecord {
-		recording = finding{ailing, "recording", "This browser cannot record, so runs keep only their screenshots. Update Chromium."}
+		recording = finding{ailing, "recording", tooOldToRecord}
 	}
 	return []finding{{well, "browser", info.Version + " at " + info.Path}, isolation, recording}
 }
@@ -128,20 +125,34 @@ func checkFonts(ctx context.Context) finding {
 	return finding{well, "fonts", "Latin, Chinese, Japanese, Korean and emoji."}
 }
 
-// checkKeys asks whether a request that names no model would be let in.
-func checkKeys(config operator.Config) finding {
+// tryModel says why a request that names no model would be refused.
+func tryModel(config operator.Config) error {
 	models, err := model.NewCatalog(model.Config{Default: config.Model, BaseURL: config.BaseURL, Addresses: config.Provider, Getenv: os.Getenv})
 	if err == nil {
 		_, err = models.Open(model.Choice{})
 	}
-	if err != nil {
+	return err
+}
+
+func checkKeys(config operator.Config) finding {
+	if err := tryModel(config); err != nil {
 		return finding{broken, "keys", err.Error()}
 	}
 	return finding{well, "keys", config.Model + " has what it needs. Its provider checks the key as a run starts."}
 }
 
+func checkSettings(config operator.Config) finding {
+	if err := operator.Check(config); err != nil {
+		return finding{broken, "settings", err.Error()}
+	}
+	return finding{well, "settings", "porthole serve accepts these flags and variables."}
+}
+
 // checkDataFolder leaves the folder as it is, for a service may be using it.
 func checkDataFolder(config operator.Config) finding {
+	if config.NATSURL != "" {
+		return finding{well, "data folder", "Not used beside --nats-url. The service's /readyz says whether it reaches NATS."}
+	}
 	dir := cmp.Or(config.DataDir, operator.DefaultDataDir())
 	nearest, words := dir, dir+" can be written to."
 	for {

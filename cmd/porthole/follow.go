@@ -26,11 +26,6 @@ type follower struct {
 	screen  *screen
 }
 
-// follower's links are worth showing if the service is one that stays.
-func (o output) follower(service *client.Client, stays bool) *follower {
-	return &follower{o, service, newScreen(stays)}
-}
-
 // start sees a new run to its end. The run is cancelled when asked ends, and no longer waited for when insisted does.
 func (f *follower) start(asked, insisted context.Context, task *request.Request) error {
 	// A folder that cannot be made must not be found out after the purchase.

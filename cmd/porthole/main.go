@@ -12,16 +12,12 @@ import (
 	"os"
 	"reflect"
 	"runtime/debug"
-	"slices"
-	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"porthole/operator"
 	"porthole/operator/request"
 )
-
-const envPrefix = "PORTHOLE"
 
 // version is set by the release build.
 var version string
@@ -38,9 +34,6 @@ type commandLine struct {
 
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
-
-// An arranger is a command that changes its flags, or their help, once they are built.
-type arranger interface{ arrange(*kong.Node) }
 
 // The exit codes.
 const (
@@ -71,8 +64,11 @@ func execute(args []string) error {
 	if completed(parser.Model) {
 		return nil
 	}
-	if len(args) == 0 || args[0] == "help" {
-		args = append(args[min(1, len(args)):], "--help")
+	switch {
+	case len(args) == 0:
+		args = []string{"--help"}
+	case args[0] == "help", args[0] == "version":
+		args = append(args[1:], "--"+args[0])
 	}
 	call, err := parser.Parse(args)
 	if err != nil {
@@ -123,26 +119,6 @@ func exitCode(err error) int {
 	default:
 		return exitFailure
 	}
-}
-
-// tidyEnvironment reads the program's variables as env files leave them: an empty one is not set, and
-// space or a carriage return around a value is no part of it.
-func tidyEnvironment() {
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		switch value = strings.TrimSpace(value); {
-		case !strings.HasPrefix(name, envPrefix+"_"):
-		case value == "":
-			_ = os.Unsetenv(name)
-		default:
-			_ = os.Setenv(name, value) // the name is one that was set before
-		}
-	}
-}
-
-// typed reports whether a flag is on the command line itself.
-func typed(call *kong.Context, flag string) bool {
-	return slices.ContainsFunc(call.Path, func(part *kong.Path) bool { return part.Flag != nil && part.Flag.Name == flag })
 }
 
 func buildVersion() string {

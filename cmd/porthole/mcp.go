@@ -5,19 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/alecthomas/kong"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
-
-	"porthole/operator"
 )
 
-type mcpCommand struct {
-	operator.Config
-	logging
-}
+type mcpCommand struct{ serviceFlags }
 
 // Help follows the summary in --help.
 func (*mcpCommand) Help() string {
@@ -27,15 +21,9 @@ func (*mcpCommand) Help() string {
     claude mcp add porthole -- porthole mcp --allow-network localhost`
 }
 
-// arrange leaves out of the help those flags of the service that one client seldom needs.
 func (*mcpCommand) arrange(command *kong.Node) {
-	usual := []string{
-		"allow-network", "allow-writes", "mcp-tools", "mcp-evaluate", "mcp-idle", "browser", "headed", "no-sandbox", "model", "data-dir", "log-level",
-	}
-	for _, flag := range command.Flags {
-		describePrivate(flag)
-		flag.Hidden = !slices.Contains(usual, flag.Name)
-	}
+	describePrivate(command)
+	showOnly(command, "allow-network", "allow-writes", "mcp-tools", "mcp-evaluate", "mcp-idle", "browser", "headed", "no-sandbox", "model", "data-dir", "log-level")
 }
 
 // Run serves one client until it closes stdin.
@@ -46,17 +34,16 @@ func (c *mcpCommand) Run(ctx context.Context, call *kong.Context) (err error) {
 	c.MCP = true // the variable is meant for porthole serve
 	asked, _, release := interrupts(ctx)
 	defer release()
-	keepPrivate(call, &c.Config)
-	service, err := startPrivate(ctx, c.Config, c.logger(zerolog.WarnLevel))
+	service, err := c.startPrivate(ctx, call, zerolog.WarnLevel)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, service.stop()) }()
 
 	signIn := ""
-	if token, _ := service.server.Token(); len(c.Token) == 0 { // one that was given is never printed
+	if token, _ := service.Token(); len(c.Token) == 0 { // one that was given is never printed
 		signIn = " (sign in with the token " + token + ")"
 	}
-	fmt.Fprintln(os.Stderr, "Porthole's dashboard, to watch and approve, is at", service.server.URL()+signIn)
-	return service.server.ServeMCP(asked, &sdk.StdioTransport{})
+	fmt.Fprintln(os.Stderr, "Porthole's dashboard, to watch and approve, is at", service.URL()+signIn)
+	return service.ServeMCP(asked, &sdk.StdioTransport{})
 }

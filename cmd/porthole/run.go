@@ -2,24 +2,17 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
-	"github.com/rs/zerolog"
 
-	"porthole/operator"
-	"porthole/operator/client"
 	"porthole/operator/request"
 )
 
 const keyVariable = envPrefix + "_API_KEY"
-
-// The groups of flags in the help.
-const requestGroup, serviceGroup = "Request", "Service"
 
 type runCommand struct {
 	Task   []string `arg:"" help:"What to do, in plain words; - reads them from stdin."`
@@ -31,8 +24,7 @@ type runCommand struct {
 	// APIKey is here only to be refused with a reason.
 	APIKey string `name:"api-key" env:"-" hidden:""`
 
-	operator.Config
-	logging
+	serviceFlags
 }
 
 // Help follows the summary in --help.
@@ -43,46 +35,34 @@ func (*runCommand) Help() string {
     porthole run "What is the heading of https://example.com?"`
 }
 
-// arrange leaves out of the help those flags of the service that one task seldom needs.
 func (*runCommand) arrange(command *kong.Node) {
-	usual := []string{"model", "base-url", "context-window", "browser", "headed", "no-sandbox", "allow-network", "data-dir", "token"}
-	for _, flag := range command.Flags {
-		if flag.Group != nil && flag.Group.Key != requestGroup {
-			describePrivate(flag)
-			flag.Hidden = !slices.Contains(usual, flag.Name)
-			flag.Group = &kong.Group{Key: serviceGroup, Title: serviceGroup}
-		}
-	}
+	describePrivate(command)
+	showOnly(command, "model", "base-url", "context-window", "browser", "headed", "no-sandbox", "allow-network", "data-dir", "token")
 }
 
-func (c *runCommand) Run(ctx context.Context, call *kong.Context) (err error) {
+func (c *runCommand) Run(ctx context.Context, call *kong.Context) error {
 	task, err := c.request(call)
 	if err != nil {
 		return err
 	}
 	asked, insisted, release := interrupts(ctx)
 	defer release()
+	start := func(f *follower) error { return f.start(asked, insisted, task) }
 	if c.Server != "" {
 		warnOfServiceFlags(call)
-		return c.follower(remote(c.Server, c.Token), true).start(asked, insisted, task)
+		return followRemote(c.Server, c.Token, c.output, start)
 	}
 
 	if task.Detach || task.KeepOpen > 0 || task.ContinueFrom != "" {
 		return wrongCallf("--detach, --keep-open and --continue-from need a service that outlives this command: start porthole serve, and add --server")
 	}
-	if task.Profile != "" && c.DataDir == "" && c.NATSURL == "" {
-		return wrongCallf("--profile needs a place to be kept between runs: add --data-dir or --server")
+	if (task.Profile != "" || task.Routine != "") && c.DataDir == "" && !typed(call, "nats-url") {
+		return wrongCallf("--profile and --routine need a place to be kept between runs: add --data-dir or --server")
 	}
 	if task.FallbackModel != "" {
 		c.AllowModel = append(c.AllowModel, task.FallbackModel) // the keys are the caller's own
 	}
-	keepPrivate(call, &c.Config)
-	service, err := openPrivate(ctx, c.Config, c.logger(zerolog.ErrorLevel))
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, service.stop()) }()
-	return c.follower(service.Client, false).start(asked, insisted, task)
+	return c.followPrivate(ctx, call, c.output, start)
 }
 
 // request reads the task and its flags.
@@ -117,19 +97,8 @@ func (c *runCommand) request(call *kong.Context) (*request.Request, error) {
 // warnOfServiceFlags names the flags that were given in vain beside --server.
 func warnOfServiceFlags(call *kong.Context) {
 	for _, flag := range call.Flags() {
-		ofService := flag.Group != nil && flag.Group.Key == serviceGroup
-		if ofService && typed(call, flag.Name) && !slices.Contains([]string{"model", "base-url", "token"}, flag.Name) {
+		if ofService(flag) && typed(call, flag.Name) && !slices.Contains([]string{"model", "base-url", "token"}, flag.Name) {
 			fmt.Fprintf(os.Stderr, "porthole: --%s does nothing beside --server; give it to that porthole serve\n", flag.Name)
 		}
 	}
-}
-
-// remote returns a client of a running service. Tokens are written as for porthole serve, and the first is used.
-func remote(server string, tokens []string) *client.Client {
-	var secret string
-	if len(tokens) > 0 {
-		parts := strings.SplitN(strings.TrimSpace(tokens[0]), ":", 2)
-		secret = parts[len(parts)-1]
-	}
-	return client.New(server, secret)
 }

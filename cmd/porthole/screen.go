@@ -38,8 +38,6 @@ type screen struct {
 	trouble string         // the last error, which several events may repeat
 }
 
-func newScreen(lasting bool) *screen { return &screen{lasting: lasting} }
-
 func (s *screen) show(event stream.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -65,6 +63,9 @@ func (s *screen) show(event stream.Event) {
 			s.pages("")
 		}
 	case stream.Error:
+		if event.Fatal != nil && *event.Fatal {
+			s.trouble = "" // it is said again, or the last word would be "trying again"
+		}
 		s.problem(event.Errors)
 	case stream.Step:
 		s.acting = false
@@ -82,7 +83,7 @@ func (s *screen) show(event stream.Event) {
 func (s *screen) action(call *stream.Call) {
 	switch {
 	case !call.OK:
-		s.problem(call.Result)
+		s.problem(strings.TrimPrefix(call.Result, "Error: "))
 	case call.Tool != "finish":
 		said, _, _ := strings.Cut(strings.TrimSpace(call.Result), "\n")
 		s.line("✓", dim, text.Clip(cmp.Or(said, call.Tool), 200))
@@ -158,6 +159,9 @@ func (s *screen) answer(done stream.Event) error {
 		return nil
 	}
 	if isTerminal(os.Stdout) {
+		if done.Output == nil {
+			answer = wrap(os.Stdout, answer, 0)
+		}
 		answer = bold.on(os.Stdout, answer) + "\n\n"
 	} else if !strings.HasSuffix(answer, "\n") {
 		answer += "\n"
@@ -173,7 +177,7 @@ func (s *screen) saved(dir string, artifacts []stream.Artifact) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.print(dim.on(os.Stderr, "Saved "+what+" in ") + printable(dir))
+	s.print(wrap(os.Stderr, printable("Saved "+what+" in "+dir), 0))
 }
 
 // note says something that is no event of the run.

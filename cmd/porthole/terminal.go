@@ -2,10 +2,12 @@ package main
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"unicode"
 
 	"golang.org/x/term"
+	"golang.org/x/text/width"
 )
 
 // A style is the parameter of an ANSI rendition.
@@ -44,26 +46,43 @@ func printable(text string) string {
 	}, text)
 }
 
-// wrap breaks text at spaces, into lines that fit beside an indent on file's terminal. Other files get it in one piece.
+// wrap breaks text into lines that fit beside an indent on file's terminal. Other files get it as it is.
 func wrap(file *os.File, text string, indent int) string {
-	width, _, err := term.GetSize(int(file.Fd()))
-	if err != nil || width <= indent {
+	columns, _, err := term.GetSize(int(file.Fd()))
+	if err != nil || columns <= indent {
 		return text
 	}
-	var wrapped strings.Builder
+	return strings.ReplaceAll(fold(text, columns-indent-1), "\n", "\n"+strings.Repeat(" ", indent))
+}
+
+// piece matches what is kept on one line, with the space before it. Chinese and Japanese break after any character.
+var piece = regexp.MustCompile(`\n|[^\S\n]*(?:[\p{Han}\p{Hiragana}\p{Katakana}]\pP*|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+)`)
+
+// fold breaks the lines that are longer than columns. A longer word stays whole, so that an address can be copied.
+func fold(text string, columns int) string {
 	used := 0
-	for word := range strings.FieldsSeq(text) {
-		size := len([]rune(word))
-		switch {
-		case used > 0 && indent+used+1+size >= width:
-			wrapped.WriteString("\n" + strings.Repeat(" ", indent))
+	return piece.ReplaceAllStringFunc(text, func(next string) string {
+		if next == "\n" {
 			used = 0
-		case used > 0:
-			wrapped.WriteByte(' ')
-			used++
+			return next
 		}
-		wrapped.WriteString(word)
-		used += size
+		if used > 0 && used+cells(next) > columns {
+			next = strings.TrimSpace(next)
+			used = cells(next)
+			return "\n" + next
+		}
+		used += cells(next)
+		return next
+	})
+}
+
+// cells is how many columns of a terminal text takes.
+func cells(text string) (n int) {
+	for _, r := range text {
+		n++
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			n++
+		}
 	}
-	return wrapped.String()
+	return n
 }

@@ -3,10 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
-	"github.com/rs/zerolog"
+	"github.com/alecthomas/kong"
 
 	"porthole/internal/loose"
 	"porthole/operator"
@@ -30,23 +29,19 @@ func (*watchCommand) Help() string {
 	return "Exits as porthole run does. Ctrl-C leaves the run going. Files are fetched only with --out."
 }
 
-func (c *watchCommand) Run(ctx context.Context) (err error) {
+func (c *watchCommand) Run(ctx context.Context, call *kong.Context) error {
 	asked, _, release := interrupts(ctx)
 	defer release()
+	watch := func(f *follower) error { return f.watch(asked, c.RunID) }
 	config := operator.Defaults()
-	f := c.follower(remote(cmp.Or(c.Server, config.Listen), c.Token), c.DataDir == "")
-	if c.DataDir != "" {
-		if !store.InFolder(c.DataDir) {
-			return wrongCallf("%s is not a data folder: name the one that porthole serve or run had as --data-dir", c.DataDir)
-		}
-		config.Listen, config.DataDir, config.Token, config.MaxRuns = "127.0.0.1:0", c.DataDir, c.Token, new(0)
-		config.Retention, config.SecretKey = keepEverything, c.SecretKey
-		service, failed := openPrivate(ctx, config, logging{}.logger(zerolog.ErrorLevel))
-		if failed != nil {
-			return failed
-		}
-		defer func() { err = errors.Join(err, service.stop()) }()
-		f.service = service.Client
+	if c.DataDir == "" {
+		return followRemote(cmp.Or(c.Server, config.Listen), c.Token, c.output, watch)
 	}
-	return f.watch(asked, c.RunID)
+
+	if !store.InFolder(c.DataDir) {
+		return wrongCallf("%s is not a data folder: name the one that porthole serve or run had as --data-dir", c.DataDir)
+	}
+	config.DataDir, config.SecretKey, config.Token = c.DataDir, c.SecretKey, c.Token
+	config.MaxRuns, config.Retention = new(0), keepEverything
+	return serviceFlags{Config: config}.followPrivate(ctx, call, c.output, watch)
 }

@@ -21,6 +21,8 @@ def call(path: str, body: object = None) -> dict:
             return json.load(response)
     except urllib.error.HTTPError as refusal:
         sys.exit(json.load(refusal)["error"]["message"])
+    except urllib.error.URLError as failure:
+        sys.exit(f"No service answers at {SERVER}; start porthole serve ({failure.reason})")
 
 
 # With a key, a request that is sent again attaches to the run that it started.

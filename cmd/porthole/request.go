@@ -17,6 +17,9 @@ import (
 	"porthole/operator/request"
 )
 
+// requestGroup heads the request's flags in the help.
+const requestGroup = "Request"
+
 var (
 	// notFlags are the request's fields that porthole run gets some other way.
 	notFlags = []string{"task", "model", "base_url", "api_key", "copilotModel"}
@@ -54,6 +57,12 @@ func flagFor(path string, schema *jsonschema.Schema) (reflect.Type, reflect.Stru
 		kind, placeholder, more = reflect.TypeFor[[]string](), "PATH", `sep:"none"`
 	case path == "browser.viewport":
 		placeholder = "WIDTHxHEIGHT"
+	case strings.HasSuffix(path, "_url"), path == "browser.proxy":
+		placeholder = "URL"
+	case strings.HasSuffix(path, "timeout"), path == "keep_open":
+		placeholder = "SECONDS"
+	case len(schema.Enum) > 0:
+		placeholder = strings.ReplaceAll(strings.Trim(fmt.Sprint(schema.Enum), "[]"), " ", "|")
 	case schema.Type == "array":
 		kind = reflect.TypeFor[[]string]()
 	case schema.Type == "boolean":
