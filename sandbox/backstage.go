@@ -20,10 +20,7 @@ import (
 
 // backstage is a hidden page from which the storage of any origin can be reached. It is no tab, and each of its
 // requests is answered here, with a blank document.
-type backstage struct {
-	session *devtools.Session
-	script  string
-}
+type backstage struct{ session *devtools.Session }
 
 // staging tells a backstage from a new tab, which the headless shell does not.
 type staging struct {
@@ -101,10 +98,6 @@ func (b *Browser) runErrands(ctx context.Context, stores []Stored) ([]Stored, er
 }
 
 func (b *Browser) enterBackstage(ctx context.Context, id target.ID) (*backstage, error) {
-	code, err := script.Storage()
-	if err != nil {
-		return nil, err
-	}
 	attached, err := cdp.Call(ctx, b, target.AttachToTarget, target.AttachToTargetParams{TargetID: id, Flatten: new(true)})
 	if err != nil {
 		return nil, err
@@ -113,12 +106,12 @@ func (b *Browser) enterBackstage(ctx context.Context, id target.ID) (*backstage,
 	session.Listen(func(event devtools.Event) {
 		if paused, ok := devtools.As(event, fetch.RequestPaused); ok {
 			devtools.Send(session, fetch.FulfillRequest, fetch.FulfillRequestParams{
-				RequestID: paused.RequestID, ResponseCode: 200, Body: []byte("<script>" + code + "</script>"),
+				RequestID: paused.RequestID, ResponseCode: 200, Body: []byte("<script>" + script.Storage + "</script>"),
 				ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}},
 			})
 		}
 	})
-	return &backstage{session, code}, waitAll(ctx,
+	return &backstage{session}, waitAll(ctx,
 		devtools.Send(session, network.Enable, network.EnableParams{}),
 		devtools.Send(session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}),
 		devtools.Send(session, fetch.Enable, fetch.EnableParams{}))
@@ -171,7 +164,7 @@ func (s *backstage) run(ctx context.Context, top string, errands, out any) error
 	}
 	// The document's own copy of the script may not have been parsed yet.
 	ran, err := cdp.Call(ctx, s.session, runtime.Evaluate, runtime.EvaluateParams{
-		Expression: fmt.Sprintf("%s;%s.run(%s)", s.script, script.Global, argument), AwaitPromise: new(true), ReturnByValue: new(true),
+		Expression: fmt.Sprintf("%s;%s.run(%s)", script.Storage, script.Global, argument), AwaitPromise: new(true), ReturnByValue: new(true),
 	})
 	if err != nil {
 		return err

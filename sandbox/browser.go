@@ -17,7 +17,6 @@ import (
 	"porthole/sandbox/chromium"
 	"porthole/sandbox/devtools"
 	"porthole/sandbox/guard"
-	"porthole/sandbox/script"
 	"porthole/sandbox/secret"
 )
 
@@ -67,7 +66,6 @@ type Browser struct {
 	process   *chromium.Process // nil for an attached browser
 	proxy     *guard.Proxy      // nil for an attached browser
 	guard     *guard.Guard      // only for an attached browser
-	scripts   script.Scripts
 	info      Info
 	userAgent string // the browser's own
 	log       zerolog.Logger

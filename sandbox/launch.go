@@ -16,7 +16,6 @@ import (
 	"porthole/sandbox/chromium"
 	"porthole/sandbox/devtools"
 	"porthole/sandbox/guard"
-	"porthole/sandbox/script"
 )
 
 const (
@@ -49,10 +48,8 @@ func launch(life context.Context, config Config) (*Browser, error) {
 
 	ctx, cancel := context.WithTimeout(life, launchTimeout)
 	defer cancel()
-	if b.scripts, err = script.Bundle(); err == nil {
-		if err = b.connect(ctx); err != nil && life.Err() == nil {
-			err = process.WhyNotStarted()
-		}
+	if err = b.connect(ctx); err != nil && life.Err() == nil {
+		err = process.WhyNotStarted()
 	}
 	if err != nil {
 		b.end(err)

@@ -20,7 +20,6 @@ import (
 
 	"porthole/sandbox/devtools"
 	"porthole/sandbox/guard"
-	"porthole/sandbox/script"
 )
 
 const (
@@ -62,16 +61,13 @@ func (p *Pool) Attach(ctx context.Context, options Options, address string) (*Br
 // Attached reports whether the browser runs elsewhere, outside the sandbox.
 func (b *Browser) Attached() bool { return b.process == nil }
 
-func (b *Browser) join(ctx context.Context) (err error) {
+func (b *Browser) join(ctx context.Context) error {
 	greeting, cancel := context.WithTimeout(ctx, greetingTimeout)
 	defer cancel()
 	if version, err := cdp.Call(greeting, b.session, browser.GetVersion, cdp.Empty{}); err != nil || version.Product == "" {
 		return errNotDevTools
 	}
-	if b.scripts, err = script.Bundle(); err != nil {
-		return err
-	}
-	err = b.connect(ctx)
+	err := b.connect(ctx)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.joining = false

@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"porthole/sandbox/devtools"
+	"porthole/sandbox/script"
 )
 
 const blankPage = "about:blank"
@@ -119,13 +120,11 @@ func (t *Tab) attach(session *devtools.Session) {
 		b.wake()
 	})
 	devtools.Send(session, runtime.Enable, cdp.Empty{})
-	for _, source := range b.scripts.Page {
-		devtools.Send(session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-			Source: source, IncludeCommandLineAPI: new(true), RunImmediately: new(true),
-		})
-	}
 	devtools.Send(session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-		Source: b.scripts.Isolated, WorldName: worldName, RunImmediately: new(true),
+		Source: script.Page, IncludeCommandLineAPI: new(true), RunImmediately: new(true),
+	})
+	devtools.Send(session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: script.Isolated, WorldName: worldName, RunImmediately: new(true),
 	})
 	devtools.Send(session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	b.emulate(session)

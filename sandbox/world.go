@@ -132,7 +132,7 @@ func (f *Frame) ensureWorld(ctx context.Context) (world, error) {
 		return world{}, ErrNavigated
 	}
 	_, err := cdp.Call(ctx, f, runtime.Evaluate, runtime.EvaluateParams{
-		Expression:      fmt.Sprintf("if (!Object.hasOwn(globalThis, %q) || !%s) { %s }", script.Global, script.Global, b.scripts.Isolated),
+		Expression:      fmt.Sprintf("if (!Object.hasOwn(globalThis, %q) || !%s) { %s }", script.Global, script.Global, script.Isolated),
 		UniqueContextID: w.unique,
 	})
 	return w, err

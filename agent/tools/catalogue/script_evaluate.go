@@ -13,7 +13,6 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/runtime"
-	"github.com/evanw/esbuild/pkg/api"
 
 	"porthole/agent/tools"
 	"porthole/internal/loose"
@@ -147,7 +146,7 @@ func runScript(ctx context.Context, c *tools.Call, session cdp.Session, eval eva
 	run := func(source string) (runtime.EvaluateResult, error) {
 		return eval(patient, runtime.EvaluateParams{Expression: source, ReplMode: new(true), UserGesture: new(true), ObjectGroup: scriptObjects})
 	}
-	evaluated, err := run(asExpression(source))
+	evaluated, err := run(asExpression(patient, eval, source))
 	if thrown := evaluated.ExceptionDetails; err == nil && thrown != nil && strings.HasSuffix(describeThrown(c.Session, thrown), "SyntaxError: Illegal return statement") {
 		evaluated, err = run("(async () => {" + source + "\n})()")
 	}
@@ -183,9 +182,11 @@ func runScript(ctx context.Context, c *tools.Call, session cdp.Session, eval eva
 }
 
 // asExpression puts an expression in brackets, without which an object or a nameless function would be read as a statement.
-func asExpression(source string) string {
+func asExpression(ctx context.Context, eval evaluator, source string) string {
 	bracketed := "(" + strings.TrimRight(source, "; \t\r\n") + "\n)"
-	if len(api.Transform(bracketed, api.TransformOptions{}).Errors) > 0 {
+	// This is parsed whole and none of it runs, so it throws either null or a SyntaxError.
+	tried, err := eval(ctx, runtime.EvaluateParams{Expression: "throw null; async () => " + bracketed, Silent: new(true), ObjectGroup: scriptObjects})
+	if err != nil || tried.Result.Subtype != "null" {
 		return source
 	}
 	return bracketed

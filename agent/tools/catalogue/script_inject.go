@@ -11,7 +11,6 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
-	"github.com/evanw/esbuild/pkg/api"
 
 	"porthole/agent/tools"
 	"porthole/internal/text"
@@ -123,8 +122,10 @@ func (in *injection) install(ctx context.Context, c *tools.Call, host string) er
 		return nil
 	}
 	// A text that is a script by itself cannot close the block that it is put in.
-	if problems := api.Transform(in.script, api.TransformOptions{}).Errors; len(problems) > 0 {
-		return errors.New("the script has a SyntaxError: " + problems[0].Text)
+	if compiled, err := cdp.Call(ctx, in.tab, runtime.CompileScript, runtime.CompileScriptParams{Expression: in.script}); err != nil {
+		return err
+	} else if compiled.ExceptionDetails != nil {
+		return errors.New("the script was not kept: " + strings.TrimPrefix(describeThrown(c.Session, compiled.ExceptionDetails), "Uncaught "))
 	}
 	if err := standing(page.AddScriptToEvaluateOnNewDocumentParams{Source: confine(in.script)}); err != nil || in.tab.URL() == "about:blank" {
 		return err

@@ -1,4 +1,4 @@
-// Second names for the members that a form's fields can hide. members.go says why, and makes the script use them.
+// Second names for the members that a form's fields can hide. bundler/members.go says why, and makes the script use them.
 
 /**
  * Makes prefix + name stand for name: on a node the built-in member itself, and on anything else the plain property.

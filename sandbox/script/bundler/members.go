@@ -1,9 +1,12 @@
-package script
+package main
 
 import (
-	"crypto/rand"
 	"fmt"
 	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"porthole/sandbox/script"
 )
 
 // A form's fields hide the form's own members: with <input name=parentNode>, form.parentNode is that input, in every
@@ -21,30 +24,29 @@ var members = strings.Fields(`
 	role scrollBy scrollHeight scrollIntoView scrollLeft scrollTo scrollTop scrollWidth setAttribute shadowRoot style
 	tabIndex tagName textContent title`)
 
-// aliasPrefix makes a member's name its alias.
-var aliasPrefix = "$" + rand.Text()[:8]
+// importAliases begins the entry of a script with aliases, so that they are defined before any module uses one.
+const importAliases = "import 'aliases'\n"
 
-// aliases tells the bundler how to rename the members.
-func aliases() map[string]any {
-	renamed := map[string]any{}
+// withAliases renames the members, and supplies the module that makes their aliases work.
+func withAliases(options api.BuildOptions) api.BuildOptions {
+	options.MangleProps, options.MangleCache = "^("+strings.Join(members, "|")+")$", map[string]any{}
 	for _, name := range members {
-		renamed[name] = aliasPrefix + name
+		options.MangleCache[name] = script.AliasMark + name
 	}
-	return renamed
-}
-
-// aliasModule is the name under which the script imports defineAliases, before any module that uses an alias.
-const aliasModule = "aliases"
-
-// importAliases begins the entry of a script whose members are to be renamed.
-const importAliases = "import './" + aliasModule + "'\n"
-
-// defineAliases is the code that makes the aliases work.
-func defineAliases() string {
-	return fmt.Sprintf("import {alias} from './alias/alias.js'; alias(%q, %q.split(' '))", aliasPrefix, strings.Join(members, " "))
+	module := fmt.Sprintf("import {alias} from './alias/alias.js'; alias(%q, %q.split(' '))", script.AliasMark, strings.Join(members, " "))
+	options.Plugins = []api.Plugin{{Name: "aliases", Setup: func(build api.PluginBuild) {
+		build.OnResolve(api.OnResolveOptions{Filter: "^aliases$"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+			return api.OnResolveResult{Path: args.Path, Namespace: "aliases"}, nil
+		})
+		build.OnLoad(api.OnLoadOptions{Filter: ".*", Namespace: "aliases"}, func(api.OnLoadArgs) (api.OnLoadResult, error) {
+			return api.OnLoadResult{Contents: &module, ResolveDir: build.InitialOptions.AbsWorkingDir}, nil
+		})
+	}}}
+	return options
 }
 
 // restoreKeys leaves aliases only after a dot. The keys of objects, which Go and the DOM read, get their names back.
 func restoreKeys(code string) string {
-	return strings.NewReplacer("."+aliasPrefix, "."+aliasPrefix, `"`+aliasPrefix+`"`, `"`+aliasPrefix+`"`, aliasPrefix, "").Replace(code)
+	const mark = script.AliasMark
+	return strings.NewReplacer("."+mark, "."+mark, `"`+mark+`"`, `"`+mark+`"`, mark, "").Replace(code)
 }
