@@ -53,7 +53,7 @@ func (s *Session) Prepare(ctx context.Context, tool *Tool, arguments []byte) (Re
 	case <-ctx.Done():
 		return Result{}, s.failure(context.Cause(ctx))
 	}
-	c := &Call{Session: s, tool: tool, arguments: Tidy(arguments), Files: s.Config().Files}
+	c := &Call{Session: s, tool: tool, arguments: TidyArguments(arguments), Files: s.Config().Files}
 	probe, err := State[Probe](s, nil).admit(tool.Name)
 	if err == nil {
 		err = c.begin(ctx)
@@ -121,7 +121,7 @@ func (c *Call) run(ctx context.Context) (_ Result, err error) {
 		writes = args.Writes()
 	}
 	if writes {
-		if err := c.Permit(ctx, c.Element, Describe(c.tool.Name, c.arguments)); err != nil {
+		if err := c.Permit(ctx, c.Element, describe(c.tool.Name, c.given)); err != nil {
 			return Result{}, err
 		}
 	}

@@ -66,6 +66,22 @@ func TestAWriteIsApprovedAndStoredBeforeItIsMade(t *testing.T) {
 	assert.Equal(t, []stream.Field{{Name: "Amount", Value: "5"}}, intents[0].Form)
 }
 
+func TestACallIsApprovedAndReportedUnderItsDeclaredNames(t *testing.T) {
+	var described string
+	s, payments := checkout(t, func(config *tools.Config) {
+		config.Approve = func(_ context.Context, intent tools.Intent) (bool, error) {
+			described = intent.Description
+			return false, nil
+		}
+	})
+	result, err := s.Try("browser-interact", toolstest.Args{"Action": "press_key", "selector": "#amount", "key": "Enter"})
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, payments.Load())
+	assert.Contains(t, described, `press #amount "Enter"`)
+	assert.Equal(t, toolstest.Args{"action": "press", "target": "#amount", "value": "Enter"}, result.Arguments)
+	assert.Equal(t, http.MethodPost, result.Effects.Requests[0].Method)
+}
+
 func TestAnApprovalIsVoidIfItsFormChanged(t *testing.T) {
 	var s *toolstest.Session
 	s, payments := checkout(t, func(config *tools.Config) {

@@ -32,7 +32,7 @@ func (c *Call) PermitAt(ctx context.Context, addresses ...string) error {
 	for _, address := range addresses {
 		if host := HostOf(address); !cleared[host] {
 			cleared[host] = true
-			if err := c.permit(ctx, write{to: writeTo(address), action: Describe(c.tool.Name, c.arguments) + " at " + host}); err != nil {
+			if err := c.permit(ctx, write{to: writeTo(address), action: describe(c.tool.Name, c.given) + " at " + host}); err != nil {
 				return err
 			}
 		}
