@@ -13,8 +13,8 @@ import (
 const maxAttached = 100
 
 type attachArgs struct {
-	Target string   `json:"target" jsonschema:"the file input, its button or a drop zone"`
-	Files  []string `json:"files" alias:"file" jsonschema:"names of given or downloaded files"`
+	Target string   `json:"target" alias:"ref,selector" jsonschema:"the file input, its button or a drop zone"`
+	Files  []string `json:"files" alias:"file,paths,value" jsonschema:"names of given or downloaded files"`
 }
 
 func (a attachArgs) Aim() string { return a.Target }

@@ -26,13 +26,13 @@ type canvasPoint struct {
 }
 
 type typedCanvasEvent struct {
-	Type string `json:"type" alias:"action" enum:"move,down,up,wheel,keydown,keyup,mousemove,mousedown,mouseup,pointermove,pointerdown,pointerup"`
+	Type string `json:"type" alias:"action" enum:"move|mousemove|pointermove,down|mousedown|pointerdown,up|mouseup|pointerup,wheel,keydown,keyup"`
 	CanvasEvent
 }
 
 type canvasInputArgs struct {
 	CanvasTarget
-	Action string `json:"action,omitzero" alias:"type" enum:"click,dblclick,tap,hover,move,down,up,wheel,drag,draw,press,key,type,keydown,keyup,events"`
+	Action string `json:"action,omitzero" alias:"type" enum:"click,dblclick,tap,hover,move,down,up,wheel,drag|draw,press|key,type,keydown,keyup,events"`
 	CanvasEvent
 	ToX    *float64           `json:"toX,omitzero" alias:"endX,x2" jsonschema:"where a drag ends"`
 	ToY    *float64           `json:"toY,omitzero" alias:"endY,y2"`
@@ -53,7 +53,6 @@ type surface struct {
 }
 
 func interactWithCanvas(ctx context.Context, c *tools.Call, a canvasInputArgs) (tools.Result, error) {
-	a.Action = cmp.Or(map[string]string{"key": "press", "draw": "drag"}[a.Action], a.Action)
 	switch {
 	case a.Action == "" && len(a.Events) > 0:
 		a.Action = "events"
@@ -148,7 +147,7 @@ func (s surface) perform(ctx context.Context, a canvasInputArgs, events []typedC
 	var inputs []sandbox.RawInput
 	var last CanvasEvent
 	for _, event := range events {
-		kind := strings.TrimPrefix(strings.TrimPrefix(event.Type, "mouse"), "pointer")
+		kind := event.Type
 		if key := strings.ToLower(event.Value); strings.HasPrefix(kind, "key") && strings.HasSuffix(key, "tab") && len(events) > 1 {
 			return sandbox.Account{}, tools.BadArguments("Tab would take the later events out of the canvas: send it with press")
 		}

@@ -9,8 +9,8 @@ import (
 )
 
 type dialogArgs struct {
-	Action string  `json:"action" enum:"accept,dismiss,dismissAll,get"`
-	Value  *string `json:"value,omitzero" jsonschema:"a prompt's answer"`
+	Action string  `json:"action" enum:"accept|ok|confirm,dismiss|cancel,dismissAll,get"`
+	Value  *string `json:"value,omitzero" alias:"text,promptText" jsonschema:"a prompt's answer"`
 }
 
 func (a dialogArgs) Writes() bool { return a.Action == "accept" }

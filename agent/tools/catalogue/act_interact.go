@@ -16,9 +16,9 @@ import (
 )
 
 type interactArgs struct {
-	Action string     `json:"action" enum:"click,dblclick,tap,hover,fill,type,clear,selectOption,check,uncheck,setChecked,press,focus,scroll,drag"`
-	Target string     `json:"target,omitzero" alias:"ref" jsonschema:"@e3, a CSS selector or, in a picture, x,y. Optional for press and scroll"`
-	Value  loose.Text `json:"value,omitzero" alias:"text" jsonschema:"fill (replaces), type (appends): the text. selectOption: label or value. press: Enter, Control+A. scroll: up, down, left, right, top, bottom. drag: @e5, before @e5, after @e5 or +dx,+dy. click: right, Shift"`
+	Action string     `json:"action" enum:"click,dblclick|doubleClick,tap,hover,fill|input,type,clear,selectOption|select,check,uncheck,setChecked,press|pressKey|keypress|key,focus,scroll|scrollIntoView,drag|dragAndDrop"`
+	Target string     `json:"target,omitzero" alias:"ref,selector" jsonschema:"@e3, a CSS selector or, in a picture, x,y. Optional for press and scroll"`
+	Value  loose.Text `json:"value,omitzero" alias:"text,key,keys,option,options,values,direction,checked,to" jsonschema:"fill (replaces), type (appends): the text. selectOption: label or value. press: Enter, Control+A. scroll: up, down, left, right, top, bottom. drag: @e5, before @e5, after @e5 or +dx,+dy. click: right, Shift"`
 }
 
 // BrowserOptions returns the items of a value that is a JSON list of texts, or else the value alone.
@@ -160,7 +160,8 @@ func (a interactArgs) perform(ctx context.Context, c *tools.Call, tab *sandbox.T
 		}
 		return e.SetChecked(ctx, checked)
 	}
-	return e.SetChecked(ctx, a.Action == "check")
+	// Other words for no may be the label of the box to tick.
+	return e.SetChecked(ctx, a.Action == "check" && value != "false")
 }
 
 // permitFocus returns a function that clears a write to whichever control the keyboard has moved on to.

@@ -87,6 +87,7 @@ func TestCheck(t *testing.T) {
 		{name: "native", html: box + `>`, action: "check", says: "now checked", want: "true"},
 		{name: "already", html: box + `checked>`, action: "check", says: "already checked"},
 		{name: "uncheck", html: box + `checked>`, action: "uncheck", says: "now unchecked", want: "false"},
+		{name: "check, with false", html: box + `checked>`, action: "check", value: "false", want: "false"},
 		{name: "setChecked", html: box + `checked>`, action: "setChecked", value: "false", want: "false"},
 		{name: "a click says the state", html: box + `>`, action: "click", says: "now checked", want: "true"},
 		{name: "hidden, with a link in its label", action: "check", want: "true",

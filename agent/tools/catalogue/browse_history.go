@@ -18,7 +18,7 @@ import (
 const maxScenes = 50
 
 type historyArgs struct {
-	Action string `json:"action,omitzero" enum:"list,get,clear" default:"list"`
+	Action string `json:"action,omitzero" enum:"list|get,clear" default:"list"`
 }
 
 func tabHistory(ctx context.Context, c *tools.Call, a historyArgs) (tools.Result, error) {
@@ -46,7 +46,7 @@ func tabHistory(ctx context.Context, c *tools.Call, a historyArgs) (tools.Result
 }
 
 type sceneArgs struct {
-	Action string `json:"action,omitzero" enum:"list,capture,save,restore,delete" default:"list"`
+	Action string `json:"action,omitzero" enum:"list,capture|save,restore,delete" default:"list"`
 	Name   string `json:"name,omitzero" alias:"id,label,scene,sceneRef" max:"100" jsonschema:"restore takes the newest without one"`
 }
 
@@ -71,7 +71,7 @@ func scenes(ctx context.Context, c *tools.Call, a sceneArgs) (tools.Result, erro
 	switch {
 	case a.Action == "list":
 		return tools.Result{Text: text.Count(len(list.saved), "scene", "scenes") + ".", Content: listScenes(c, list.saved...)}, nil
-	case a.Action == "capture" || a.Action == "save":
+	case a.Action == "capture":
 		return list.capture(ctx, c, a.Name)
 	case i < 0:
 		return tools.Result{}, fmt.Errorf("there is no scene %q; there are %s\n%s", a.Name, text.Count(len(list.saved), "scene", "scenes"), listScenes(c, list.saved...))

@@ -49,8 +49,8 @@ func closeBrowser(ctx context.Context, c *tools.Call, a closeArgs) (tools.Result
 
 type navigateArgs struct {
 	URL       string `json:"url,omitzero"`
-	Action    string `json:"action,omitzero" enum:"goto,back,forward,reload"`
-	WaitUntil string `json:"waitUntil,omitzero" enum:"domcontentloaded,load,networkidle" jsonschema:"rarely needed"`
+	Action    string `json:"action,omitzero" enum:"goto|navigate|open|go,back|goBack,forward|goForward,reload|refresh"`
+	WaitUntil string `json:"waitUntil,omitzero" enum:"domcontentloaded,load,networkidle|idle" jsonschema:"rarely needed"`
 }
 
 func navigate(ctx context.Context, c *tools.Call, a navigateArgs) (tools.Result, error) {

@@ -23,11 +23,11 @@ var engines = map[string]string{
 	"bing":       "https://www.bing.com/search?q={query}",
 	"brave":      "https://search.brave.com/search?q={query}",
 	"yandex":     "https://yandex.com/search/?text={query}",
-	"baidu":      "https://www.baidu.com/s?wd={query}",
+	"baidu":      "https://www.baidu.com/s?ie=utf-8&wd={query}",
 }
 
 type searchArgs struct {
-	Query  string `json:"query" alias:"text" max:"2000"`
+	Query  string `json:"query" alias:"text,q" max:"2000"`
 	Engine string `json:"engine,omitzero" enum:"duckduckgo,google,bing,brave,yandex,baidu"`
 	Limit  int    `json:"limit,omitzero" min:"1" max:"50" default:"10"`
 }

@@ -11,7 +11,7 @@ import (
 )
 
 type tabsArgs struct {
-	Action string `json:"action,omitzero" enum:"list,create,switch,activate,close" default:"list"`
+	Action string `json:"action,omitzero" enum:"list,create|new|open,switch|select,activate,close" default:"list"`
 	Tab    int    `json:"tab,omitzero" alias:"tabRef" jsonschema:"its number"`
 	URL    string `json:"url,omitzero"`
 }

@@ -23,9 +23,9 @@ type waitArgs struct {
 	Selector string        `json:"selector,omitzero"`
 	Gone     bool          `json:"gone,omitzero" jsonschema:"to disappear instead"`
 	URL      string        `json:"url,omitzero" jsonschema:"part of it"`
-	State    string        `json:"state,omitzero" enum:"domcontentloaded,load,networkidle,navigation,download"`
+	State    string        `json:"state,omitzero" enum:"domcontentloaded,load,networkidle|idle,navigation,download"`
 	Script   string        `json:"script,omitzero" jsonschema:"needs browser-evaluate"`
-	Seconds  loose.Seconds `json:"seconds,omitzero" alias:"delay" min:"0" max:"120" jsonschema:"plain delay"`
+	Seconds  loose.Seconds `json:"seconds,omitzero" alias:"delay,time,duration" min:"0" max:"120" jsonschema:"plain delay"`
 	Timeout  loose.Seconds `json:"timeout,omitzero" min:"0" max:"120" jsonschema:"seconds"`
 }
 

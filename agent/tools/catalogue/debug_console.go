@@ -39,7 +39,7 @@ type LogQuery struct {
 
 type consoleArgs struct {
 	LogQuery
-	Type []string `json:"type,omitzero" alias:"types,level,levels" enum:"log,debug,info,warning,warn,error,all"`
+	Type []string `json:"type,omitzero" alias:"types,level,levels" enum:"log,debug,info,warning|warn,error,all"`
 }
 
 func readConsole(ctx context.Context, c *tools.Call, a consoleArgs) (tools.Result, error) {
@@ -48,7 +48,7 @@ func readConsole(ctx context.Context, c *tools.Call, a consoleArgs) (tools.Resul
 		return tools.Result{}, err
 	}
 	return a.answer(c, &log.journal, "console message", func(kind string) bool {
-		return len(a.Type) == 0 || slices.ContainsFunc(a.Type, func(wanted string) bool { return wanted == "all" || strings.HasPrefix(kind, wanted) })
+		return len(a.Type) == 0 || slices.ContainsFunc(a.Type, func(wanted string) bool { return wanted == "all" || wanted == kind })
 	})
 }
 

@@ -19,7 +19,7 @@ const notificationBinding = "portholeNotified"
 type notification struct{ Title, Body, Tag, Origin string }
 
 type notificationArgs struct {
-	Action string `json:"action,omitzero" enum:"list,get,clear" default:"list"`
+	Action string `json:"action,omitzero" enum:"list|get,clear" default:"list"`
 	Clear  bool   `json:"clear,omitzero" jsonschema:"forget them once listed"`
 	Paging
 }

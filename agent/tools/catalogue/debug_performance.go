@@ -24,7 +24,7 @@ import (
 
 // Reading is the arguments of a tool that only reads figures.
 type Reading struct {
-	Action string `json:"action,omitzero" enum:"get,list" default:"get" jsonschema:"both tell all"`
+	Action string `json:"action,omitzero" enum:"get|list" default:"get"`
 }
 
 func pageMetrics(ctx context.Context, c *tools.Call, _ Reading) (tools.Result, error) {
@@ -74,7 +74,7 @@ func pageMemory(ctx context.Context, c *tools.Call, _ Reading) (tools.Result, er
 }
 
 type heapArgs struct {
-	Action  string `json:"action,omitzero" enum:"get,usage,collect,gc" default:"get"`
+	Action  string `json:"action,omitzero" enum:"get|usage,collect|gc" default:"get"`
 	Collect bool   `json:"collect,omitzero" alias:"gc,collectGarbage,forceGC,garbageCollect" jsonschema:"collect garbage first"`
 }
 
@@ -85,7 +85,7 @@ func heapUse(ctx context.Context, c *tools.Call, a heapArgs) (tools.Result, erro
 	}
 	use, err := cdp.Call(ctx, frame, runtime.GetHeapUsage, cdp.Empty{})
 	freed := ""
-	if err == nil && (a.Collect || a.Action == "collect" || a.Action == "gc") {
+	if err == nil && (a.Collect || a.Action == "collect") {
 		before := use.UsedSize
 		if _, err = cdp.Call(ctx, frame, heapprofiler.CollectGarbage, cdp.Empty{}); err == nil {
 			use, err = cdp.Call(ctx, frame, runtime.GetHeapUsage, cdp.Empty{})
@@ -97,7 +97,7 @@ func heapUse(ctx context.Context, c *tools.Call, a heapArgs) (tools.Result, erro
 }
 
 type cpuArgs struct {
-	Action string  `json:"action,omitzero" enum:"set,throttle,get,reset,clear" default:"set"`
+	Action string  `json:"action,omitzero" enum:"set|throttle,get,reset|clear" default:"set"`
 	Rate   float64 `json:"rate,omitzero" alias:"factor,value,slowdown,throttle,throttlingRate" min:"1" max:"20" jsonschema:"4 is four times slower"`
 }
 
@@ -108,7 +108,7 @@ func slowCPU(ctx context.Context, c *tools.Call, a cpuArgs) (tools.Result, error
 	if err != nil {
 		return tools.Result{}, err
 	}
-	if a.Action == "reset" || a.Action == "clear" {
+	if a.Action == "reset" {
 		a.Rate = 1
 	}
 	if a.Rate > 0 {

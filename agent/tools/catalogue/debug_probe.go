@@ -14,7 +14,7 @@ import (
 )
 
 type probeArgs struct {
-	Action   string        `json:"action,omitzero" enum:"open,close,status,start,stop" jsonschema:"open if there is a name, else status"`
+	Action   string        `json:"action,omitzero" enum:"open|start,close|stop,status" jsonschema:"open if there is a name, else status"`
 	Name     string        `json:"name,omitzero" alias:"label,id" max:"100"`
 	Purpose  string        `json:"purpose,omitzero" alias:"hypothesis,description,reason,goal" max:"2000" jsonschema:"what it is to find out"`
 	Finding  string        `json:"finding,omitzero" alias:"result,outcome,conclusion,summary" max:"2000" jsonschema:"for close: what it showed"`
@@ -24,7 +24,7 @@ type probeArgs struct {
 
 func probe(_ context.Context, c *tools.Call, a probeArgs) (tools.Result, error) {
 	e := tools.State[tools.Probe](c.Session, nil)
-	opening, closing := a.Action == "open" || a.Action == "start" || a.Action == "" && a.Name != "", a.Action == "close" || a.Action == "stop"
+	opening, closing := a.Action == "open" || a.Action == "" && a.Name != "", a.Action == "close"
 	switch {
 	case opening && a.Name == "":
 		return tools.Result{}, tools.BadArguments(`open needs a name, as in {"action": "open", "name": "slow checkout"}`)

@@ -18,7 +18,7 @@ import (
 )
 
 type visionArgs struct {
-	Type string `json:"type" alias:"deficiency,value,mode,filter,action,vision" enum:"none,blurredVision,reducedContrast,achromatopsia,deuteranopia,protanopia,tritanopia,blurred,lowContrast,reset"`
+	Type string `json:"type" alias:"deficiency,value,mode,filter,action,vision" enum:"none|reset,blurredVision|blurred,reducedContrast|lowContrast,achromatopsia,deuteranopia,protanopia,tritanopia"`
 }
 
 func simulateVision(ctx context.Context, c *tools.Call, a visionArgs) (tools.Result, error) {
@@ -26,22 +26,21 @@ func simulateVision(ctx context.Context, c *tools.Call, a visionArgs) (tools.Res
 	if err != nil {
 		return tools.Result{}, err
 	}
-	kind := cmp.Or(map[string]string{"blurred": "blurredVision", "lowContrast": "reducedContrast", "reset": "none"}[a.Type], a.Type)
-	params := emulation.SetEmulatedVisionDeficiencyParams{Type: emulation.SetEmulatedVisionDeficiencyType(kind)}
+	params := emulation.SetEmulatedVisionDeficiencyParams{Type: emulation.SetEmulatedVisionDeficiencyType(a.Type)}
 	err = browser.Prepare(ctx, "vision", func(target sandbox.Target) []*devtools.Reply {
 		if !target.Top() { // the top's filter covers its frames
 			return nil
 		}
 		return []*devtools.Reply{devtools.Send(target.Session, emulation.SetEmulatedVisionDeficiency, params)}
 	})
-	if kind == "none" {
+	if a.Type == "none" {
 		return tools.Say("Pages are drawn as usual."), err
 	}
-	return tools.Say("Pages are drawn as with %s.", kind), err
+	return tools.Say("Pages are drawn as with %s.", a.Type), err
 }
 
 type animationArgs struct {
-	Action string   `json:"action,omitzero" enum:"list,pause,resume,setRate,rate,set,setPlaybackRate" default:"list"`
+	Action string   `json:"action,omitzero" enum:"list,pause,resume,setRate|rate|set|setPlaybackRate" default:"list"`
 	Rate   *float64 `json:"rate,omitzero" alias:"playbackRate,value,speed" min:"0" max:"100" jsonschema:"1 is the usual speed"`
 }
 

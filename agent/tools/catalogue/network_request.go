@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"porthole/agent/tools"
 	"porthole/internal/loose"
 	"porthole/sandbox"
+	"porthole/sandbox/secret"
 )
 
 const (
@@ -122,7 +124,7 @@ func (a requestArgs) exchange(ctx context.Context, c *tools.Call, tab *sandbox.T
 }
 
 func (a requestArgs) build(ctx context.Context, c *tools.Call, tab *sandbox.Tab) (*http.Request, error) {
-	body, err := c.Secrets.Expand(string(a.Body), a.URL)
+	body, err := a.expandedBody(c.Secrets)
 	if err != nil {
 		return nil, err
 	}
@@ -152,6 +154,32 @@ func (a requestArgs) build(ctx context.Context, c *tools.Call, tab *sandbox.Tab)
 		request.Header.Set(name, value)
 	}
 	return request, nil
+}
+
+var placeholder = regexp.MustCompile(`\{\{[^{}]*\}\}`)
+
+// expandedBody returns the body with its secrets, each escaped so that it stays one value of JSON or of a form.
+func (a requestArgs) expandedBody(secrets *secret.Vault) (body string, failure error) {
+	escape := strings.Clone
+	if json.Valid([]byte(a.Body)) {
+		escape = func(value string) string {
+			quoted, _ := json.Marshal(value) // a string always encodes
+			return string(quoted[1 : len(quoted)-1])
+		}
+	}
+	for name, value := range a.Headers {
+		if strings.EqualFold(name, "Content-Type") && strings.Contains(strings.ToLower(value), "x-www-form-urlencoded") {
+			escape = url.QueryEscape
+		}
+	}
+	body = placeholder.ReplaceAllStringFunc(string(a.Body), func(written string) string {
+		value, err := secrets.Expand(written, a.URL)
+		if failure = cmp.Or(failure, err); value == written {
+			return written
+		}
+		return escape(value)
+	})
+	return body, failure
 }
 
 // takeCookie stores a reply's cookie by the rules of RFC 6265, section 5.3, which DevTools leaves to its caller.

@@ -25,7 +25,7 @@ const maxRoutes = 100
 
 type routeArgs struct {
 	Pattern     string     `json:"pattern,omitzero" alias:"url,urlPattern,glob,match" max:"1000" jsonschema:"part of the URL, a glob such as **/api/*, or a regular expression"`
-	Action      string     `json:"action,omitzero" alias:"handler,mode" enum:"list,abort,continue,fulfill,fulfil,fallback" jsonschema:"fulfill if there is a body or a status; list if there is no pattern"`
+	Action      string     `json:"action,omitzero" alias:"handler,mode" enum:"list,abort,continue,fulfill|fulfil,fallback" jsonschema:"fulfill if there is a body or a status; list if there is no pattern"`
 	Headers     headerArgs `json:"headers,omitzero" jsonschema:"to set on the request, or for fulfill on the answer"`
 	Status      int        `json:"status,omitzero" alias:"statusCode" min:"200" max:"599"`
 	Body        loose.Text `json:"body,omitzero" alias:"json,text,value,response" max:"2000000"`
@@ -89,7 +89,7 @@ func addRoute(ctx context.Context, c *tools.Call, a routeArgs) (tools.Result, er
 		return tools.Result{}, err
 	case a.listing():
 		return tools.Result{Text: table.String()}, nil
-	case a.Action == "fulfil" || a.Action == "" && (a.Body != "" || a.Status != 0):
+	case a.Action == "" && (a.Body != "" || a.Status != 0):
 		a.Action = "fulfill"
 	}
 	switch {

@@ -9,6 +9,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os/exec"
 	"strings"
 	"sync/atomic"
@@ -157,6 +158,20 @@ func TestRequest(t *testing.T) {
 	assert.Contains(t, s.Do("browser-request", toolstest.Args{"url": site.URL + "/big"}), "save_as")
 	s.Do("browser-request", toolstest.Args{"url": "/big", "save_as": "big.txt"})
 	assert.Len(t, s.Files.Get("big.txt"), 50_000)
+}
+
+func TestASecretStaysOneValueInARequestsBody(t *testing.T) {
+	const password = `a"b&admin=1`
+	bodies := make(chan string, 1)
+	s, _ := openSite(t, sandboxtest.Pages{"/": "", "/login": func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies <- string(body)
+	}}, toolstest.WithSecret("PW", password))
+
+	s.Do("browser-request", toolstest.Args{"url": "/login", "body": toolstest.Args{"pw": "{{PW}}"}})
+	assert.JSONEq(t, `{"pw": "a\"b&admin=1"}`, <-bodies)
+	s.Do("browser-request", toolstest.Args{"url": "/login", "body": "pw={{PW}}", "headers": toolstest.Args{"content-type": "application/x-www-form-urlencoded"}})
+	assert.Equal(t, "pw="+url.QueryEscape(password), <-bodies)
 }
 
 // guardedTo gives a session a pool whose guard admits one site, and no other port of loopback.

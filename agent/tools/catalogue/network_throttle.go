@@ -36,7 +36,7 @@ var networkPresets = map[string]Conditions{
 }
 
 type throttleArgs struct {
-	Action string `json:"action,omitzero" enum:"set,clear,reset" default:"set"`
+	Action string `json:"action,omitzero" enum:"set,clear|reset" default:"set"`
 	Conditions
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/tools"
-	"porthole/agent/tools/toolstest"
 	"porthole/sandbox/secret"
 )
 
@@ -72,40 +71,6 @@ func TestActsOnOddPages(t *testing.T) {
 					work.objectStore("all").put("a", 1);
 					work.oncomplete = () => log.push("stored") } }</script>`},
 	})
-}
-
-func TestSavesAVirtualListWhole(t *testing.T) {
-	s := newStage(t)
-	for name, arrival := range map[string]string{
-		"at once":                 `fill()`,
-		"after a pause":           `clearTimeout(window.pause); window.pause = setTimeout(fill, 60)`,
-		"in part after a request": `fill(); room.childNodes.forEach((row) => { if (row.textContent == "Item 20") { row.textContent = "…"; fetch("/").then((r) => r.text()).then(() => setTimeout(fill, 200)) } })`,
-	} {
-		// Each text comes twice in a row, and the list stands in its middle.
-		s.show(`<div id=list style="height:300px;overflow:auto"><div id=room style="height:3000px;position:relative"></div></div><script>
-			const draw = (text, first = Math.floor(list.scrollTop / 30)) => room.innerHTML = Array.from({length: Math.min(12, 100 - first)}, (_, i) =>
-				"<div style='position:absolute;height:30px;top:" + (first + i) * 30 + "px'>" + (text ?? "Item " + (first + i >> 1)) + "</div>").join("");
-			const fill = () => draw();
-			list.scrollTop = 900;
-			list.onscroll = () => { draw("…"); ` + arrival + ` };
-			fill()</script>`)
-		said := s.Do("browser-extract", toolstest.Args{"save_as": name + ".csv"})
-		assert.Contains(t, said, "Saved 100 rows", name)
-		assert.Contains(t, said, "| Item 0 |\n| Item 0 |\n| Item 1 |\n[…]\n| Item 49 |", name)
-		assert.Equal(t, 100, strings.Count(string(s.Files.Get(name+".csv")), "Item"), name)
-		assert.Equal(t, "900", s.Eval("list.scrollTop"), name)
-	}
-}
-
-func TestSavesOlderKindsOfList(t *testing.T) {
-	s := newStage(t)
-	for html, want := range map[string]string{
-		`<table><tr><td><b>Name</b><td><b>Sum</b><tr><td>Tea<td>4</table>`: "<page-text>\n| Name | Sum |\n| Tea | 4 |",
-		`<dl><dt>Tea<dd>Hot<dt>Ale<dd>Cold</dl>`:                           "| Tea | Hot |\n| Ale | Cold |",
-	} {
-		s.show(html)
-		assert.Contains(t, s.Do("browser-extract", toolstest.Args{"save_as": "rows.csv"}), want)
-	}
 }
 
 func TestSecretsThatAPageRepeatsStayHidden(t *testing.T) {

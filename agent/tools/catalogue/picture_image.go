@@ -31,7 +31,7 @@ const (
 
 // Encoding is the arguments that say how a picture is handed over.
 type Encoding struct {
-	Format  string `json:"format,omitzero" alias:"type" enum:"png,jpeg,jpg" default:"png"`
+	Format  string `json:"format,omitzero" alias:"type" enum:"png,jpeg|jpg" default:"png"`
 	Quality int    `json:"quality,omitzero" min:"1" max:"100" default:"80" jsonschema:"of a JPEG"`
 	SaveAs  string `json:"save_as,omitzero" alias:"name,filename,file,path" jsonschema:"the file's name"`
 }
@@ -134,7 +134,7 @@ func shrink(picture image.Image, width, height int) image.Image {
 
 func (e Encoding) encode(picture image.Image) (model.Image, error) {
 	var encoded bytes.Buffer
-	if !strings.HasPrefix(e.Format, "jp") {
+	if e.Format != "jpeg" {
 		err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, picture)
 		return model.Image{MediaType: "image/png", Data: encoded.Bytes()}, err
 	}

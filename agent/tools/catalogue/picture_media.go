@@ -42,13 +42,13 @@ func work(ctx context.Context, element *sandbox.Element, action string, time flo
 }
 
 type mediaArgs struct {
-	Action string `json:"action,omitzero" enum:"info,list,play,pause,seek,mute,unmute" default:"info"`
+	Action string `json:"action,omitzero" enum:"info|list,play,pause,seek,mute,unmute" default:"info"`
 	MediaTarget
 	Time *loose.Seconds `json:"time,omitzero" alias:"value,position,seconds,currentTime,to" min:"0" jsonschema:"for seek: seconds from the start"`
 }
 
 func (a mediaArgs) Locate(ctx context.Context, c *tools.Call) (*sandbox.Element, error) {
-	if a.Target == "" && (a.Action == "info" || a.Action == "list") {
+	if a.Target == "" && a.Action == "info" {
 		return nil, nil
 	}
 	return soleOr(ctx, c, a.Target, "video, audio")
@@ -118,7 +118,7 @@ func still(ctx context.Context, c *tools.Call, a stillArgs) (tools.Result, error
 
 type transcribeArgs struct {
 	MediaTarget
-	Format   string        `json:"format,omitzero" alias:"output,as,type,encoding" enum:"file,wav,base64" default:"file"`
+	Format   string        `json:"format,omitzero" alias:"output,as,type,encoding" enum:"file|wav,base64" default:"file"`
 	Start    loose.Seconds `json:"start,omitzero" alias:"time,from,offset" min:"0" jsonschema:"seconds"`
 	Duration loose.Seconds `json:"duration,omitzero" alias:"seconds,length" min:"0.05" max:"600" jsonschema:"seconds; else up to 600 of a file, or 5 of a live stream"`
 	Rate     int           `json:"rate,omitzero" alias:"sampleRate" min:"8000" max:"48000" default:"16000" jsonschema:"samples a second"`

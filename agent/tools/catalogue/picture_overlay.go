@@ -12,7 +12,7 @@ import (
 
 // Overlay is the arguments that say what to draw on.
 type Overlay struct {
-	Action string `json:"action,omitzero" enum:"show,clear,hide" default:"show"`
+	Action string `json:"action,omitzero" enum:"show,clear|hide" default:"show"`
 	Target string `json:"target,omitzero" alias:"ref,selector,element" jsonschema:"@e3 or a CSS selector"`
 }
 

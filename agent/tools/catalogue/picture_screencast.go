@@ -23,7 +23,7 @@ const (
 
 type screencastArgs struct {
 	Action   string        `json:"action,omitzero" enum:"capture,start,stop" default:"capture"`
-	Format   string        `json:"format,omitzero" alias:"type,output" enum:"jpeg,png,mp4,frames,video" default:"jpeg"`
+	Format   string        `json:"format,omitzero" alias:"type,output" enum:"jpeg|jpg|frames,png,mp4|video" default:"jpeg"`
 	Interval int           `json:"interval,omitzero" alias:"intervalMs" min:"20" max:"60000" default:"200" jsonschema:"milliseconds between frames"`
 	Duration loose.Seconds `json:"duration,omitzero" alias:"time,seconds" min:"0.1" max:"120" jsonschema:"seconds; 1 for capture, 120 at most after start"`
 	Frames   int           `json:"frames,omitzero" alias:"count,maxFrames,limit" min:"1" max:"100" jsonschema:"stop after this many pictures"`
@@ -79,7 +79,7 @@ func screencast(ctx context.Context, c *tools.Call, a screencastArgs) (tools.Res
 
 // begin returns once the tab is being filmed. That goes on until the cast's time is up, it is ended, or life is.
 func (a screencastArgs) begin(ctx, life context.Context, tab *sandbox.Tab) (*cast, error) {
-	interval, length, isVideo := time.Duration(a.Interval)*time.Millisecond, longestCast, a.Format == "mp4" || a.Format == "video"
+	interval, length, isVideo := time.Duration(a.Interval)*time.Millisecond, longestCast, a.Format == "mp4"
 	switch {
 	case a.Duration > 0:
 		length = a.Duration.Duration()

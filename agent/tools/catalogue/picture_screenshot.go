@@ -11,9 +11,9 @@ import (
 )
 
 type screenshotArgs struct {
-	Target   string `json:"target,omitzero" alias:"selector" jsonschema:"@e3 or a CSS selector"`
+	Target   string `json:"target,omitzero" alias:"ref,selector" jsonschema:"@e3 or a CSS selector"`
 	FullPage bool   `json:"fullPage,omitzero"`
-	Format   string `json:"format,omitzero" alias:"type" enum:"jpeg,png" default:"jpeg"`
+	Format   string `json:"format,omitzero" alias:"type" enum:"jpeg|jpg,png" default:"jpeg"`
 	Marks    bool   `json:"marks,omitzero" alias:"annotate" jsonschema:"draw references on"`
 }
 

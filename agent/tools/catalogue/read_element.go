@@ -11,7 +11,7 @@ import (
 )
 
 type elementArgs struct {
-	Target string `json:"target" alias:"ref"`
+	Target string `json:"target" alias:"ref,selector"`
 }
 
 func (a elementArgs) Aim() string { return a.Target }

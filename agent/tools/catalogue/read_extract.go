@@ -25,10 +25,10 @@ import (
 )
 
 type extractArgs struct {
-	Target    string `json:"target,omitzero" alias:"ref"`
-	Format    string `json:"format,omitzero" enum:"markdown,article,text,html,title,url,value,attribute,box,checked,enabled,focused,visible"`
+	Target    string `json:"target,omitzero" alias:"ref,selector"`
+	Format    string `json:"format,omitzero" enum:"markdown|md,article,text,html,title,url,value,attribute,box,checked,enabled,focused,visible"`
 	Attribute string `json:"attribute,omitzero"`
-	Part      int    `json:"part,omitzero" min:"1"`
+	Part      int    `json:"part,omitzero" min:"0"`
 	SaveAs    string `json:"save_as,omitzero" jsonschema:"name.csv or name.json"`
 	Next      string `json:"next,omitzero" jsonschema:"the next-page control, to save all pages"`
 	MaxPages  int    `json:"max_pages,omitzero" min:"1" max:"1000" default:"50"`

@@ -1,18 +1,13 @@
 package catalogue_test
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"porthole/agent/tools"
 	"porthole/agent/tools/toolstest"
 	"porthole/sandbox/sandboxtest"
 )
@@ -95,97 +90,11 @@ trailer <</Root 1 0 R>>`),
 	assert.Equal(t, "the PDF is damaged, so its text cannot be read", s.Fail("browser-extract", nil))
 }
 
-func TestExtractSavesOnePage(t *testing.T) {
-	t.Parallel()
-	cases := []struct{ name, html, file, want string }{
-		{"spans and several header rows", `<ul><li>Home<li>About</ul><table><thead><tr><th rowspan=2>Region<th colspan=2>Q1<tr><th>Units<th>Sales</thead>
-			<tr><th rowspan=2>North<td>1<td>2,5<tr><td colspan=2>n/a<tr hidden><td>x<tr><td>South<br>East<td>3<i hidden>0</i><td><input value=4>
-			<tfoot><tr><td>Total<td>4<td>6</table>`, "a.csv",
-			"Region,Q1 Units,Q1 Sales\nNorth,1,\"2,5\"\nNorth,n/a,n/a\nSouth East,3,4\n"},
-		{"formulas stay text", `<table><tr><th>=A<th>B<tr><td>=1+1<td>-5.2<tr><td>@SUM(A1)<td>-2+3<tr><td>s3_cr"et*value<td>-</table>`, "b.csv",
-			"'=A,B\n'=1+1,-5.2\n'@SUM(A1),'-2+3\n{{TOKEN}},-\n"},
-		{"like columns in JSON", `<table><tr><th>N<th>N<th><tr><td>=1<td>"b"<td>c</table>`, "c.json",
-			"[\n  {\"N\": \"=1\", \"N 2\": \"\\\"b\\\"\", \"column 3\": \"c\"}\n]\n"},
-		{"a grid by its roles", `<div role=grid><div role=row><b role=columnheader>A</b><b role=columnheader>B</b></div>
-			<div><div role=row><i role=gridcell>1</i><i role=gridcell>2</i></div></div></div>`, "d.csv", "A,B\n1,2\n"},
-		{"a plain list", `<nav><ul><li>Home<li>About us<li>Contact</ul></nav><ol><li>First <b>one</b><li>Second</ol>`, "e.csv", "text\nFirst one\nSecond\n"},
-		{"cards", `<h1>Shop</h1><div><div class=card><h3><a href=/k>Kettle</a></h3><span class=price>20</span><button>Buy</button></div>
-			<div class=card><h3><a href=/m>Mug</a></h3><span class=tag>New</span><span class=price>4</span></div></div>`, "f.csv",
-			"title,price,url,tag\nKettle,20,SITE/k,\nMug,4,SITE/m,New\n"},
-	}
-	pages := sandboxtest.Pages{"/": "Only words"}
-	for _, c := range cases {
-		pages["/"+c.file] = c.html
-	}
-	site, s := sandboxtest.Serve(t, pages), toolstest.New(t, withToken)
-	for _, c := range cases {
-		s.Open(site.URL + "/" + c.file)
-		s.Do("browser-extract", toolstest.Args{"save_as": c.file})
-		assert.Equal(t, strings.ReplaceAll(c.want, "SITE", site.URL), string(s.Files.Get(c.file)), c.name)
-	}
-	s.Open(site.URL)
-	assert.Contains(t, s.Fail("browser-extract", toolstest.Args{"save_as": "x.csv"}), "no table or list")
-	assert.Contains(t, s.Fail("browser-extract", toolstest.Args{"save_as": "x.xlsx"}), ".csv or .json")
-}
-
-func TestExtractFollowsPages(t *testing.T) {
-	t.Parallel()
-	const script = `<table><thead><tr><th>N<th>M<tbody id=b></table><button id=next>Next</button><script>let n = 0
-		const row = () => "<tr><td>" + ++n + "<td>x"
-		b.innerHTML = row()
-		next.onclick = () => fetch("/").then(() => { %s })</script>`
-	site := sandboxtest.Serve(t, sandboxtest.Pages{
-		"/": "",
-		"/linked": func(w http.ResponseWriter, r *http.Request) {
-			n, _ := strconv.Atoi(r.FormValue("n"))
-			pager := fmt.Sprintf(`<a class=next href="?n=%d">Next</a>`, n+1)
-			if n == 2 {
-				pager = "<span>Next</span>"
-			}
-			fmt.Fprintf(w, `<!doctype html>%s<table><tr><th>N<th>M<tr><td>%d<td>x</table>%[1]s`, pager, n+1)
-		},
-		"/replaced": fmt.Sprintf(script, `b.innerHTML = row(); next.disabled = n == 3`),
-		"/appended": fmt.Sprintf(script, `b.innerHTML += row(); next.hidden = n == 3`),
-		"/circular": fmt.Sprintf(script, `n %= 3; b.innerHTML = row()`),
-		"/failing":  fmt.Sprintf(script, `fetch("/missing")`),
-	})
-	writes, allowed := 0, 100
-	s := toolstest.New(t, func(c *tools.Config) {
-		c.Approve = func(_ context.Context, intent tools.Intent) (bool, error) {
-			assert.Equal(t, []string{"Next"}, intent.Controls)
-			if writes++; writes > allowed {
-				return false, errors.New("not approved")
-			}
-			return false, nil
-		}
-	})
-	files := 0
-	save := func(path, next string, maxPages int) (said, file string) {
-		s.Open(site.URL + path)
-		files, writes = files+1, 0
-		name := fmt.Sprint(files, ".csv")
-		if next == "" {
-			next = s.Ref(`"Next"`)
-		}
-		said = s.Do("browser-extract", toolstest.Args{"save_as": name, "next": next, "max_pages": maxPages})
-		return said, string(s.Files.Get(name))
-	}
-
-	for _, c := range [][2]string{{"/linked", ""}, {"/linked", "a.next"}, {"/replaced", ""}, {"/appended", "#next"}, {"/circular", ""}} {
-		said, file := save(c[0], c[1], 9)
-		assert.Equal(t, "N,M\n1,x\n2,x\n3,x\n", file, c)
-		assert.Regexp(t, `Saved 3 rows from 3 pages to "\d.csv". The end was reached`, said, c)
-	}
-	said, file := save("/linked", "", 2)
-	assert.Contains(t, said, "More pages remain")
-	assert.Equal(t, "N,M\n1,x\n2,x\n", file)
-	assert.Equal(t, 1, writes, "each click is a write")
-
-	said, _ = save("/failing", "", 9)
-	assert.Contains(t, said, "More pages may remain: page 2 could not be read")
-
-	allowed = 1
-	said, file = save("/replaced", "", 9)
-	assert.Contains(t, said, "page 3 could not be read: not approved")
-	assert.Equal(t, "N,M\n1,x\n2,x\n", file)
+func TestExtractSaysWhenAPageIsTooLarge(t *testing.T) {
+	s := newStage(t)
+	s.show(`<p>First</p><div id=bulk></div><p>Last</p><script>bulk.innerHTML = ("<a href=/" + "x".repeat(1e5) + ">Link</a> ").repeat(90)</script>`)
+	said := s.Do("browser-extract", toolstest.Args{"format": "text"})
+	assert.Regexp(t, `(?s)First.*the rest of this page is too large to read`, said)
+	assert.NotContains(t, said, "Last")
+	assert.Contains(t, s.Do("browser-extract", toolstest.Args{"format": "text", "target": "#bulk + p"}), "Last")
 }

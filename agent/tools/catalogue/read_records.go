@@ -16,12 +16,11 @@ import (
 	"porthole/sandbox/outline"
 )
 
-const (
-	// maxRecordBytes bounds the text of the rows in one file.
-	maxRecordBytes = 64 << 20
-	// rowsPatience is how long new rows may take to appear once the page has settled after a click on next.
-	rowsPatience = 2 * time.Second
-)
+// rowsPatience is how long new rows may take to appear once the page has settled.
+const rowsPatience = 2 * time.Second
+
+// maxRecordBytes bounds the text of the rows in one file. A test lowers it.
+var maxRecordBytes = 64 << 20
 
 // records are a table or a list on one page, as the page script reads it.
 type records struct {
@@ -35,6 +34,8 @@ type records struct {
 	Places []float64 `json:"places"`
 	// Fetches counts the page's requests for data since the list was first scrolled.
 	Fetches int `json:"fetches"`
+	// End is the scroll position at which a feed loads more.
+	End float64 `json:"end"`
 }
 
 func (r *records) digest() [sha256.Size]byte { return sha256.Sum256(fmt.Appendf(nil, "%q", r.Rows)) }
@@ -50,6 +51,8 @@ type pager struct {
 	page     *records
 	seen     map[[sha256.Size]byte]bool
 	sheet    sheet
+	// start is where a feed stood before it was scrolled.
+	start *float64
 	// unswept says why a virtual list was not read to its end.
 	unswept error
 }
@@ -67,6 +70,9 @@ func saveRecords(ctx context.Context, c *tools.Call, tab *sandbox.Tab, a extract
 		return tools.Result{}, err
 	}
 	pages, ending := p.follow(ctx, a)
+	if p.start != nil {
+		_, _, _ = p.scrollTo(ctx, *p.start) // the rows are read, wherever the list is left
+	}
 	if p.unswept != nil {
 		ending = fmt.Sprintf("More rows may remain: the list was not scrolled to its end: %s.", p.unswept)
 	} else if p.page.Declared > len(p.sheet.rows) {
@@ -103,7 +109,7 @@ func (p *pager) begin(ctx context.Context, a extractArgs) (err error) {
 	case p.page == nil:
 		return errors.New("found no table or list there; give a target that is one or holds one")
 	}
-	p.sweep(ctx)
+	p.sweep(ctx, p.page)
 	p.keep(p.page.Rows)
 	if a.Next == "" {
 		return nil
@@ -117,27 +123,37 @@ func (p *pager) begin(ctx context.Context, a extractArgs) (err error) {
 	return err
 }
 
-// follow turns the pages, and says how that ended. A failure is an ending too: the rows before it are kept.
+// follow turns the pages, or with no next scrolls a feed on, and says how that ended. A failure is an ending too: the
+// rows before it are kept.
 func (p *pager) follow(ctx context.Context, a extractArgs) (pages int, ending string) {
-	if a.Next == "" {
-		return 1, "That is all on this page; to follow further pages, give next. A list that grows at its end must be scrolled there first."
-	}
 	for pages = 1; ; pages++ {
-		err := p.findNext(ctx)
+		var err error
+		if a.Next != "" {
+			err = p.findNext(ctx)
+		}
+		remain := "More pages remain"
+		if a.Next == "" {
+			remain = "More rows may remain"
+		}
 		switch {
 		case err != nil:
-		case p.next == nil:
+		case a.Next != "" && p.next == nil:
 			return pages, "The end was reached."
 		case pages == a.MaxPages:
-			return pages, "More pages remain: it stopped at max_pages."
+			return pages, remain + ": it stopped at max_pages."
 		case p.sheet.size > maxRecordBytes:
-			return pages, fmt.Sprintf("More pages remain: a file holds at most %d MiB.", maxRecordBytes>>20)
+			return pages, fmt.Sprintf("%s: a file holds at most %d MiB.", remain, maxRecordBytes>>20)
+		case a.Next == "":
+			err = p.loadMore(ctx, pages > 1)
 		default:
 			err = p.turn(ctx)
 		}
-		if errors.Is(err, errSameRows) {
+		switch {
+		case errors.Is(err, errSameRows) && a.Next == "":
+			return pages, "The end was reached on this page; to follow further pages, give next."
+		case errors.Is(err, errSameRows):
 			return pages, "The end was reached, it seems: next brought no new rows."
-		} else if err != nil {
+		case err != nil:
 			return pages, fmt.Sprintf("More pages may remain: page %d could not be read: %s.", pages+1, strings.TrimSuffix(err.Error(), "."))
 		}
 	}
@@ -174,6 +190,38 @@ func (p *pager) turn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return p.awaitRows(ctx, clicked, func(page *records) [][]string {
+		if !p.seen[page.digest()] && len(page.Rows) > 0 {
+			p.sweep(ctx, page)
+			return withoutEarlier(p.page.Rows, page.Rows)
+		}
+		return nil
+	})
+}
+
+// withoutEarlier returns the rows that a click has brought. A "load more" button leaves the earlier ones in place,
+// where some may read otherwise by now.
+func withoutEarlier(before, now [][]string) [][]string {
+	if len(now) <= len(before) {
+		return now
+	}
+	same := 0
+	for i, row := range before {
+		if sameRow(row, now[i]) {
+			same++
+		}
+	}
+	if same*2 > len(before) {
+		return now[len(before):]
+	}
+	return now
+}
+
+// sameRow leaves empty cells out, since a list gains a column when a later item has a new part.
+func sameRow(a, b []string) bool { return strings.Join(a, "") == strings.Join(b, "") }
+
+// awaitRows reads the list again after an act, until fresh finds new rows in it, and keeps those.
+func (p *pager) awaitRows(ctx context.Context, act sandbox.Account, fresh func(*records) [][]string) error {
 	poll := time.NewTicker(rowsPatience / 20)
 	defer poll.Stop()
 	for deadline := time.Now().Add(rowsPatience); ; {
@@ -181,20 +229,15 @@ func (p *pager) turn(ctx context.Context) error {
 		if err := p.frame.Run(ctx, "records", &page, nil, p.page.Shape); err != nil && !errors.Is(err, sandbox.ErrNavigated) {
 			return err
 		}
-		if page != nil && len(page.Rows) > 0 && !p.seen[page.digest()] {
-			before := p.page.Rows
-			p.page = page
-			p.sweep(ctx)
-			// A "load more" button leaves the earlier rows in place.
-			if len(page.Rows) > len(before) && slices.EqualFunc(page.Rows[:len(before)], before, slices.Equal) {
-				p.keep(page.Rows[len(before):])
-			} else {
-				p.keep(page.Rows)
+		if page != nil {
+			if rows := fresh(page); len(rows) > 0 {
+				p.page = page
+				p.keep(rows)
+				return nil
 			}
-			return nil
 		}
-		if time.Now().After(deadline) && (page == nil || slices.ContainsFunc(clicked.Effects.Requests, func(r sandbox.Request) bool { return r.Failed })) {
-			return fmt.Errorf("no new rows of the same kind came. %s", clicked)
+		if time.Now().After(deadline) && (page == nil || fellShort(act.Effects)) {
+			return fmt.Errorf("no new rows of the same kind came. %s", act)
 		} else if time.Now().After(deadline) {
 			return errSameRows
 		}
@@ -204,6 +247,11 @@ func (p *pager) turn(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// fellShort reports whether a request failed, or has no answer yet.
+func fellShort(effects sandbox.Effects) bool {
+	return slices.ContainsFunc(effects.Requests, func(r sandbox.Request) bool { return r.Failed || r.Outcome == "" })
 }
 
 // keep adds some of the present page's rows to the sheet.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"porthole/sandbox"
 )
 
 const (
@@ -24,18 +26,47 @@ type placedRow struct {
 }
 
 func (r placedRow) says(other placedRow) bool {
-	return strings.Join(r.cells, "") == strings.Join(other.cells, "")
+	return sameRow(r.cells, other.cells)
 }
 
-// sweep completes the present page's rows if they are a virtual list's, by scrolling it from top to bottom and back.
-func (p *pager) sweep(ctx context.Context) {
-	if len(p.page.Places) == 0 {
+// loadMore scrolls past the end of the list, where a feed loads more, and keeps the rows that this brings.
+// A page that does not stir is not waited for, unless it has been seen to grow.
+func (p *pager) loadMore(ctx context.Context, grows bool) error {
+	if len(p.page.Places) > 0 { // sweep has been to its end
+		return errSameRows
+	}
+	before, effects, err := p.scrollTo(ctx, p.page.End)
+	if err != nil {
+		return err
+	}
+	p.start = cmp.Or(p.start, &before)
+	var stirred bool
+	if err := p.frame.Run(ctx, "recordsStirred", &stirred); err != nil || !stirred && !grows && !fellShort(effects) {
+		return cmp.Or(err, errSameRows)
+	}
+	return p.awaitRows(ctx, sandbox.Account{Effects: effects}, func(page *records) [][]string { return below(p.page.Rows, page.Rows) })
+}
+
+// below returns the rows that follow the last of those read before. A feed may have dropped some from its top.
+func below(before, now [][]string) [][]string {
+	read := min(len(before), len(now))
+	for i, row := range slices.Backward(now[:read]) {
+		if sameRow(row, before[len(before)-1]) {
+			return now[i+1:]
+		}
+	}
+	return now[read:]
+}
+
+// sweep completes a page's rows if they are a virtual list's, by scrolling it from top to bottom and back.
+func (p *pager) sweep(ctx context.Context, page *records) {
+	if len(page.Places) == 0 {
 		return
 	}
-	p.seen[p.page.digest()] = true
+	p.seen[page.digest()] = true
 	var all sheet
 	var last *placedRow
-	start, err := p.scrollTo(ctx, 0)
+	start, _, err := p.scrollTo(ctx, 0)
 	for deadline, prompt := time.Now().Add(sweepPatience), true; err == nil; {
 		var drawn *records
 		if drawn, err = p.drawn(ctx); err != nil {
@@ -55,13 +86,13 @@ func (p *pager) sweep(ctx context.Context) {
 		if last = &fresh[len(fresh)-1]; time.Now().After(deadline) || all.size > maxRecordBytes {
 			err = errors.New("it is too long")
 		} else {
-			_, err = p.scrollTo(ctx, last.place)
+			_, _, err = p.scrollTo(ctx, last.place)
 		}
 	}
-	if p.unswept = cmp.Or(p.unswept, err); len(all.rows) > len(p.page.Rows) {
-		p.page.Columns, p.page.Rows = all.columns, all.rows
+	if p.unswept = cmp.Or(p.unswept, err); len(all.rows) > len(page.Rows) {
+		page.Columns, page.Rows = all.columns, all.rows
 	}
-	_, _ = p.scrollTo(ctx, start) // the rows are read, wherever the list is left
+	_, _, _ = p.scrollTo(ctx, start) // the rows are read, wherever the list is left
 }
 
 // dash reads the screens below a row as soon as each is drawn, without waiting out the timers that scrolling sets off.
@@ -101,9 +132,9 @@ func (p *pager) drawn(ctx context.Context) (now *records, err error) {
 }
 
 // scrollTo moves the list, waits for its rows, and returns where it stood.
-func (p *pager) scrollTo(ctx context.Context, place float64) (before float64, err error) {
-	_, err = p.tab.Settle(ctx, func(ctx context.Context) error { return p.frame.Run(ctx, "scrollRecords", &before, place) })
-	return before, err
+func (p *pager) scrollTo(ctx context.Context, place float64) (before float64, effects sandbox.Effects, err error) {
+	effects, err = p.tab.Settle(ctx, func(ctx context.Context) error { return p.frame.Run(ctx, "scrollRecords", &before, place) })
+	return before, effects, err
 }
 
 // after returns the rows below one that was read before, in order. A list that measures its rows as it draws them

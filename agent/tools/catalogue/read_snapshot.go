@@ -13,7 +13,7 @@ import (
 )
 
 type snapshotArgs struct {
-	Target string   `json:"target,omitzero" alias:"subtree" jsonschema:"only this element"`
+	Target string   `json:"target,omitzero" alias:"ref,selector,subtree" jsonschema:"only this element"`
 	Role   []string `json:"role,omitzero" alias:"roles" jsonschema:"such as link, heading, control"`
 	Depth  int      `json:"depth,omitzero" min:"0" max:"100"`
 }

@@ -12,7 +12,7 @@ import (
 )
 
 type sourceArgs struct {
-	Type  string `json:"type,omitzero" alias:"action,kind,what,format,source,resource" enum:"html,document,styles,stylesheets,css,scripts,js,images" default:"html"`
+	Type  string `json:"type,omitzero" alias:"action,kind,what,format,source,resource" enum:"html|document,styles|stylesheets|css,scripts|js,images" default:"html"`
 	URL   string `json:"url,omitzero" alias:"pattern,filter,name" jsonschema:"only those whose address holds this"`
 	Frame string `json:"frame,omitzero" alias:"frameRef" jsonschema:"a frame's number, name or part of its URL"`
 	Part  int    `json:"part,omitzero" min:"0" jsonschema:"of a long text"`
@@ -30,13 +30,12 @@ func readSource(ctx context.Context, c *tools.Call, a sourceArgs) (tools.Result,
 	if err != nil {
 		return tools.Result{}, err
 	}
-	kind := cmp.Or(map[string]string{"document": "html", "stylesheets": "styles", "css": "styles", "js": "scripts"}[a.Type], a.Type)
-	whole, err := frame.Tab().LongText(fmt.Sprint("source", frame.ID(), kind, a.URL), a.Part <= 1, func() (string, error) {
+	whole, err := frame.Tab().LongText(fmt.Sprint("source", frame.ID(), a.Type, a.URL), a.Part <= 1, func() (string, error) {
 		var sources []pageSource
-		if err := runSnippet(ctx, frame, "sources", &sources, kind, a.URL); err != nil || len(sources) == 0 {
+		if err := runSnippet(ctx, frame, "sources", &sources, a.Type, a.URL); err != nil || len(sources) == 0 {
 			return "", err
 		}
-		if kind == "html" {
+		if a.Type == "html" {
 			return sources[0].Text, nil
 		}
 		return writeSources(ctx, c, frame, sources), nil
@@ -45,7 +44,7 @@ func readSource(ctx context.Context, c *tools.Call, a sourceArgs) (tools.Result,
 		return tools.Result{}, err
 	}
 	subject := map[string]string{"html": "The document's HTML", "styles": "The list of style sheets", "scripts": "The list of scripts", "images": "The list of images"}
-	return inParts(c, subject[kind], whole, a.Part)
+	return inParts(c, subject[a.Type], whole, a.Part)
 }
 
 // writeSources lists the sources, and then gives the text of as many as fit.

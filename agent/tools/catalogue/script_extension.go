@@ -215,7 +215,7 @@ func reloadExtension(ctx context.Context, c *tools.Call, _ struct{}) (tools.Resu
 
 type extensionStorageArgs struct {
 	inExtension
-	Action string          `json:"action,omitzero" enum:"get,set,remove,clear,read,write" default:"get"`
+	Action string          `json:"action,omitzero" enum:"get|read,set|write,remove,clear" default:"get"`
 	Area   string          `json:"area,omitzero" alias:"type,storage,storageArea" enum:"local,sync,session,managed" default:"local"`
 	Key    []string        `json:"key,omitzero" alias:"keys,name" jsonschema:"get without one gives all"`
 	Value  json.RawMessage `json:"value,omitzero" jsonschema:"for the key"`
@@ -223,15 +223,12 @@ type extensionStorageArgs struct {
 	Part   int             `json:"part,omitzero" min:"0" jsonschema:"of a long get"`
 }
 
-func (a extensionStorageArgs) Writes() bool { return a.Action != "get" && a.Action != "read" }
+func (a extensionStorageArgs) Writes() bool { return a.Action != "get" }
 
 func extensionStorage(ctx context.Context, c *tools.Call, a extensionStorageArgs) (tools.Result, error) {
 	e, err := currentExtension(c)
 	if err != nil {
 		return tools.Result{}, err
-	}
-	if a.Action == "write" {
-		a.Action = "set"
 	}
 	if len(a.Key) == 1 && a.Value != nil {
 		a.Items = map[string]any{a.Key[0]: a.Value}

@@ -24,11 +24,11 @@ const (
 )
 
 type injectArgs struct {
-	Action  string `json:"action,omitzero" enum:"inject,status,list,remove" jsonschema:"inject if there is something to, else status"`
+	Action  string `json:"action,omitzero" enum:"inject,status|list,remove" jsonschema:"inject if there is something to, else status"`
 	Script  string `json:"script,omitzero" alias:"js,javascript,expression" max:"2000000"`
 	CSS     string `json:"css,omitzero" alias:"style,styles,stylesheet" max:"2000000"`
 	Content string `json:"content,omitzero" alias:"code,source,value,text" max:"2000000" jsonschema:"either of the two, by type"`
-	Type    string `json:"type,omitzero" alias:"kind" enum:"script,js,css,style"`
+	Type    string `json:"type,omitzero" alias:"kind" enum:"script|js,css|style"`
 	ID      string `json:"id,omitzero" alias:"name,key" max:"100" jsonschema:"remove without one takes all"`
 }
 
@@ -72,7 +72,7 @@ func inject(ctx context.Context, c *tools.Call, a injectArgs) (tools.Result, err
 }
 
 func (l *injections) add(ctx context.Context, c *tools.Call, tab *sandbox.Tab, a injectArgs) (tools.Result, error) {
-	if a.Type == "css" || a.Type == "style" {
+	if a.Type == "css" {
 		a.CSS += a.Content
 	} else {
 		a.Script += a.Content

@@ -78,6 +78,9 @@ func TestPipeAndFile(t *testing.T) {
 		"a.yaml": {object, "", "b:\n    - 1000000\n    - \"true\"\na: '{{KEY}}'\n"},
 		"b.json": {"({n: 1})", "", "{\n  \"n\": 1\n}\n"},
 		"c.csv":  {"'x,y'", "", "x,y"},
+		"f.csv":  {"[{b: '=1+1', a: null}, {a: -2}]", "", "b,a\n'=1+1,\n,-2\n"},
+		"g.csv":  {"[['x', 1], ['@y']]", "", "x,1\n'@y\n"},
+		"h.csv":  {`'x,"=A1"'`, "", "x,'=A1\n"},
 		"d":      {"'hello'", "base64", "aGVsbG8="},
 		"e":      {"'data:application/octet-stream;base64,AAEC'", "binary", "\x00\x01\x02"},
 	} {
@@ -86,8 +89,8 @@ func TestPipeAndFile(t *testing.T) {
 	}
 	assert.Contains(t, s.Fail("browser-pipe", toolstest.Args{"expression": "undefined"}), "no file was written")
 
-	assert.Contains(t, s.Do("browser-file", nil), `"c.csv" text/plain, 3 bytes`)
-	assert.Equal(t, "Cleared 5 file references.", s.Do("browser-file", toolstest.Args{"action": "clear"}))
+	assert.Contains(t, s.Do("browser-file", nil), `"c.csv" text/csv; charset=utf-8, 3 bytes`)
+	assert.Equal(t, "Cleared 8 file references.", s.Do("browser-file", toolstest.Args{"action": "clear"}))
 	assert.Equal(t, "No files.", s.Do("browser-file", nil))
 	assert.Contains(t, s.Fail("browser-attach", toolstest.Args{"target": "input", "files": "c.csv"}), "no file named")
 	assert.NotNil(t, s.Files.Get("c.csv"), "the artifact stays")

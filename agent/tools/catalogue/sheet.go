@@ -68,20 +68,36 @@ var (
 	formula = regexp.MustCompile(`^\s*[=+\-@＝＋－＠]`)
 	// amount matches the signed numbers and lone dashes that it would not.
 	amount = regexp.MustCompile(`^[+-](\p{Sc}?\d[\d.,]*( \d{3}[\d.,]*)*( ?[%\p{Sc}])?)?$`)
+	// innerFormula matches one that begins a cell of its own for a spreadsheet that parts cells at semicolons or tabs.
+	innerFormula = regexp.MustCompile(`([;\t\r\n])([ "]*(?:=|[+\-@][\w.+\-]*[(|]))`)
 )
 
-// csv writes a header and the rows. A cell that looks like a formula gets the apostrophe that marks it as text.
+// asText gives each formula in a cell the apostrophe that marks it as text.
+func asText(cell string) string {
+	if formula.MatchString(cell) && !amount.MatchString(cell) {
+		cell = "'" + cell
+	}
+	return innerFormula.ReplaceAllString(cell, "$1'$2")
+}
+
+// csv writes a header and the rows.
 func (s *sheet) csv() []byte {
+	rows := [][]string{s.columns}
+	for _, row := range s.rows {
+		rows = append(rows, s.padded(row))
+	}
+	return writeCSV(rows)
+}
+
+func writeCSV(rows [][]string) []byte {
 	var file bytes.Buffer
 	writer := csv.NewWriter(&file)
-	for _, row := range append([][]string{s.columns}, s.rows...) {
-		row = s.padded(row)
+	for _, row := range rows {
+		cells := make([]string, len(row))
 		for i, cell := range row {
-			if formula.MatchString(cell) && !amount.MatchString(cell) {
-				row[i] = "'" + cell
-			}
+			cells[i] = asText(cell)
 		}
-		_ = writer.Write(row) // writing to memory cannot fail
+		_ = writer.Write(cells) // writing to memory cannot fail
 	}
 	writer.Flush()
 	return file.Bytes()

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -24,6 +25,9 @@ type stage struct {
 func newStage(t *testing.T, configure ...func(*tools.Config)) *stage {
 	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if status, err := strconv.Atoi(r.FormValue("status")); err == nil {
+			w.WriteHeader(status)
+		}
 		fmt.Fprint(w, `<!doctype html><meta charset="utf-8"><script>var log = []</script><body>`, r.FormValue("html"))
 	}))
 	t.Cleanup(server.Close)

@@ -33,7 +33,7 @@ type CookieArgs struct {
 }
 
 type cookiesArgs struct {
-	Action string `json:"action,omitzero" enum:"get,list,set,delete,remove,clear" default:"get"`
+	Action string `json:"action,omitzero" enum:"get|list,set,delete|remove,clear" default:"get"`
 	CookieArgs
 	Cookies []CookieArgs `json:"cookies,omitzero" alias:"cookie" max:"100" jsonschema:"to set several"`
 	Part    int          `json:"part,omitzero" min:"0" jsonschema:"of a long list"`
@@ -57,7 +57,7 @@ func cookies(ctx context.Context, c *tools.Call, a cookiesArgs) (tools.Result, e
 	switch {
 	case err != nil:
 		return tools.Result{}, err
-	case a.Action == "get" || a.Action == "list":
+	case a.Action == "get":
 		return listCookies(c, found, a.Part)
 	case a.Action != "clear" && a.Name == "":
 		return tools.Result{}, tools.BadArguments("delete needs a name; clear removes all")

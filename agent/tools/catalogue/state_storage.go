@@ -12,21 +12,21 @@ import (
 )
 
 type storageArgs struct {
-	Action string     `json:"action,omitzero" enum:"get,list,set,remove,delete,clear" default:"get"`
-	Type   string     `json:"type,omitzero" alias:"storage,area,kind,storageType,store,scope" enum:"local,session,localStorage,sessionStorage" default:"local"`
+	Action string     `json:"action,omitzero" enum:"get|list,set,remove|delete,clear" default:"get"`
+	Type   string     `json:"type,omitzero" alias:"storage,area,kind,storageType,store,scope" enum:"local|localStorage,session|sessionStorage" default:"local"`
 	Key    string     `json:"key,omitzero" alias:"name" jsonschema:"get without one gives all"`
 	Value  loose.Text `json:"value,omitzero" alias:"text"`
 	Part   int        `json:"part,omitzero" min:"0" jsonschema:"of a long get"`
 }
 
-func (a storageArgs) Writes() bool { return a.Action != "get" && a.Action != "list" }
+func (a storageArgs) Writes() bool { return a.Action != "get" }
 
 func webStorage(ctx context.Context, c *tools.Call, a storageArgs) (tools.Result, error) {
 	tab, err := c.Tab(ctx)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	frame, area, action := tab.Frame(), strings.TrimSuffix(a.Type, "Storage"), a.Action
+	frame, area, action := tab.Frame(), a.Type, a.Action
 	switch {
 	case frame.URL() == "about:blank" && frame == tab.Main():
 		return tools.Result{}, errors.New("storage belongs to a site, and no page is open: navigate first")
@@ -34,8 +34,6 @@ func webStorage(ctx context.Context, c *tools.Call, a storageArgs) (tools.Result
 		action, a.Key = "remove", ""
 	case a.Writes() && a.Key == "":
 		return tools.Result{}, tools.BadArguments("%s needs a key", action)
-	case action == "delete":
-		action = "remove"
 	}
 	value, err := c.Secrets.Expand(string(a.Value), frame.URL())
 	if err != nil {
@@ -65,13 +63,13 @@ func webStorage(ctx context.Context, c *tools.Call, a storageArgs) (tools.Result
 }
 
 type clipboardArgs struct {
-	Action string  `json:"action,omitzero" enum:"read,write,get,set" jsonschema:"write if there is a text, else read"`
+	Action string  `json:"action,omitzero" enum:"read|get,write|set" jsonschema:"write if there is a text, else read"`
 	Text   *string `json:"text,omitzero" alias:"value,content" max:"1000000"`
 	Part   int     `json:"part,omitzero" min:"0" jsonschema:"of a long read"`
 }
 
 func (a clipboardArgs) Writes() bool {
-	return a.Action == "write" || a.Action == "set" || a.Action == "" && a.Text != nil
+	return a.Action == "write" || a.Action == "" && a.Text != nil
 }
 
 func clipboard(ctx context.Context, c *tools.Call, a clipboardArgs) (tools.Result, error) {

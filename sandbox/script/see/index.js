@@ -11,4 +11,4 @@ export { elementOf, withElement } from "./refs.js";
 export { searchResults } from "./results.js";
 export { adoptRoots } from "./tree.js";
 export { isVisible } from "./visibility.js";
-export { scrollRecords } from "./virtual.js";
+export { recordsStirred, scrollRecords } from "./virtual.js";

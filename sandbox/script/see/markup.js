@@ -98,5 +98,6 @@ export function sourceMarkup(element = document.documentElement) {
   const copies = inputsOf(copy);
   inputsOf(element).forEach((input, i) => isPassword(input) && copies[i]?.removeAttribute("value"));
   for (const code of copy.querySelectorAll("script, style")) code.remove();
-  return copy.outerHTML.slice(0, MOST_CHARACTERS);
+  const html = copy.outerHTML;
+  return html.length > MOST_CHARACTERS ? `${html.slice(0, MOST_CHARACTERS)}\n\n[the rest of this page is too large to read: give a target]` : html;
 }

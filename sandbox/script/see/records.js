@@ -6,7 +6,7 @@ import { CONTROLS, isDisabled, roleOf } from "./roles.js";
 import { Grid } from "./rows.js";
 import { drawnIn, isBlock, visibleText } from "./text.js";
 import { closest, matches, queryAll } from "./tree.js";
-import { fetches, placesOf, readAt } from "./virtual.js";
+import { fetches, layoutOf, readAt } from "./virtual.js";
 import { isVisible, scopeOf } from "./visibility.js";
 
 /** @import {Scope} from "./visibility.js" */
@@ -19,6 +19,7 @@ import { isVisible, scopeOf } from "./visibility.js";
  * @property {string} footer
  * @property {number} [declared] how many rows the page says there are
  * @property {number[]} [places] if it may hold only the rows near its scroll position, how far down each one lies
+ * @property {number} [end] the scroll position that shows what follows the last row, where a feed loads more
  * @property {number} [fetches]
  */
 
@@ -115,9 +116,9 @@ function tableRecords(table) {
   const columns = Array.from({ length: width }, (_, i) => [...new Set(parts.head.map((row) => row[i]))].filter(Boolean).join(" ") || `column ${i + 1}`);
   const count = Number(table.element.ariaRowCount) || 0;
   const declared = Math.max(0, count - (rows.length - body.length));
-  const places = placesOf(body, count === -1 || count > rows.length);
+  const layout = layoutOf(body, count === -1 || count > rows.length);
   const shape = `table ${parts.head.length > 0 ? columns.join("|") : width}`;
-  return { shape, columns, rows: parts.body, footer: parts.foot.flat().filter(Boolean).join(" | "), declared, places };
+  return { shape, columns, rows: parts.body, footer: parts.foot.flat().filter(Boolean).join(" | "), declared, ...layout };
 }
 
 /**
@@ -170,8 +171,8 @@ function listRecords(list, shape) {
   const all = read.map(({ fields }) => fields);
   const columns = [...new Set(all.flatMap((fields) => [...fields.keys()]))];
   const rows = all.map((fields) => columns.map((column) => fields.get(column) ?? ""));
-  const places = placesOf(read.map(({ item }) => item), Number(first.element.ariaSetSize) > items.length);
-  return { shape: shapeOf(list.element, first.element), columns, rows, footer: "", places };
+  const layout = layoutOf(read.map(({ item }) => item), Number(first.element.ariaSetSize) > items.length);
+  return { shape: shapeOf(list.element, first.element), columns, rows, footer: "", ...layout };
 }
 
 /**

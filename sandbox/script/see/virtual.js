@@ -1,11 +1,20 @@
-// Lists that draw only the rows near their scroll position.
+// Lists that draw only the rows near their scroll position, or load more at their end.
 
 import { nextFrame, tasksDone, within } from "../settle/turns.js";
 
 /** @import {Scope} from "./visibility.js" */
 
-/** What scrolls the records that were read last, if they have places. @type {Element | null} */
+/** What scrolls the records that were read last. @type {Element | null} */
 let scroller = null;
+/** The scroller of the latest records that had places. @type {Element | null} */
+let virtual = null;
+
+/** Whether elements have come or gone since the records were read. */
+let stirred = false;
+const observer = new MutationObserver(() => {
+  stirred = true;
+  observer.disconnect();
+});
 
 /** The page's requests for data since a list was first scrolled. */
 export let fetches = 0;
@@ -14,24 +23,33 @@ const requests = new PerformanceObserver((list) => {
 });
 
 /**
- * Returns how far down their scroller items lie, if it keeps room for more of them than are drawn.
+ * Returns where items end in their scroller and, if it keeps room for more of them than are drawn, where each lies.
  * @param {Scope[]} items
  * @param {boolean} incomplete whether the page says that there are more
  */
-export function placesOf(items, incomplete) {
+export function layoutOf(items, incomplete) {
   const levels = 6;
-  let panel = items[0]?.parent ?? null;
+  const [first] = items;
+  let panel = first?.parent ?? null;
   for (let depth = 0; panel && !panel.scrolls; depth++) panel = depth < levels ? panel.parent : null;
   const around = panel?.element ?? document.scrollingElement;
-  if (!around || items.length === 0) return undefined;
+  if (!around || !first) return {};
   const [top, bottom] = items.reduce(([least, most], { box }) => [Math.min(least, box.top), Math.max(most, box.bottom)], [Infinity, -Infinity]);
   const height = bottom - top;
   // A page is longer than its list for many reasons, so there the list's own box must keep the room.
-  const room = panel ? around.scrollHeight : Number(items[0].parent?.box.height);
-  if (!incomplete && !(panel && around === scroller) && (height < around.clientHeight * 0.8 || room < height * (panel ? 1.2 : 2))) return undefined;
-  scroller = around;
+  const room = panel ? around.scrollHeight : Number(first.parent?.box.height);
   const origin = (panel?.box.top ?? 0) - around.scrollTop;
-  return items.map(({ box }) => box.top - origin);
+  const end = bottom - origin - around.clientHeight / 10;
+  [scroller, stirred] = [around, false];
+  observer.observe(first.element.getRootNode(), { childList: true, subtree: true });
+  if (!incomplete && !(panel && around === virtual) && (height < around.clientHeight * 0.8 || room < height * (panel ? 1.2 : 2))) return { end };
+  virtual = around;
+  return { end, places: items.map(({ box }) => box.top - origin) };
+}
+
+/** Reports whether the records that were read last may have changed. */
+export function recordsStirred() {
+  return stirred;
 }
 
 /**
