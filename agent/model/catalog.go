@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,9 +15,6 @@ import (
 // DefaultModel serves requests that name none, unless the server names another.
 const DefaultModel = "deepseek/deepseek-flash"
 
-// ServerKeyVariable holds the key of the server's own model, whatever its provider.
-const ServerKeyVariable = "PORTHOLE_API_KEY"
-
 // Config is what the server says about models.
 type Config struct {
 	// Default is the server's model, and BaseURL its address if that is not its provider's.
@@ -29,7 +25,8 @@ type Config struct {
 	Addresses map[string]string
 	// ContextWindow, if set, replaces every provider's.
 	ContextWindow int
-	Getenv        func(string) string
+	// Getenv reads the server's keys. Without it there are none.
+	Getenv func(string) string
 	// Guard judges the addresses that requests name. Without one, only public addresses pass.
 	Guard *guard.Guard
 }
@@ -64,6 +61,8 @@ type Catalog struct {
 type endpoint struct {
 	Provider
 	model, key string
+	// keyVariable is where the server's key came from. It is empty for a request's own.
+	keyVariable string
 	// named says that the address came from a request.
 	named bool
 }
@@ -73,6 +72,9 @@ func (e endpoint) String() string { return e.Name + "/" + e.model }
 // NewCatalog checks the server's settings.
 func NewCatalog(config Config) (*Catalog, error) {
 	c := &Catalog{config: config, providers: Providers()}
+	if config.Getenv == nil {
+		c.config.Getenv = func(string) string { return "" }
+	}
 	if config.Guard == nil {
 		c.config.Guard, _ = guard.New(nil, "--allow-network") // with no entries there is nothing to refuse
 	}
@@ -145,8 +147,9 @@ func (c *Catalog) Fallback(choice Choice, name string) (*Client, error) {
 		e = c.placed(e)
 	}
 	if c.authorize(&e) != nil {
+		needs := slices.Concat(e.Variables[:min(len(e.Variables), 1)], []string{"--allow-model " + e.String()})
 		return nil, refuse("fallback_model",
-			"fallback_model must be of the same provider as model, with api_key, or one that the server's keys may serve (--allow-model %s)", e)
+			"fallback_model must be of the same provider as model, with api_key, or one that the server's keys may serve (%s)", strings.Join(needs, " and "))
 	}
 	return c.client(e), nil
 }
@@ -185,69 +188,6 @@ func (c *Catalog) placed(e endpoint) endpoint {
 	return e
 }
 
-// at moves an endpoint to an address that a request names in field.
-func (c *Catalog) at(e endpoint, address, field string) (endpoint, *ChoiceError) {
-	address, err := cleanAddress(address, e.Wire)
-	if err != nil {
-		return e, refuse(field, "%s: %v", field, err)
-	}
-	if err := admit(c.config.Guard, address); err != nil {
-		return e, &ChoiceError{Field: field, Code: "network_refused", Message: field + ": " + err.Error()}
-	}
-	if e.URL, e.named = address, true; e.Local {
-		e.Local, e.Variables = false, nil // it still needs no key
-	}
-	return e, nil
-}
-
-// authorize adds the server's key to an endpoint that may have it, and refuses one that cannot be served.
-func (c *Catalog) authorize(e *endpoint) *ChoiceError {
-	isOwn := e.String() == c.Default()
-	allowed := isOwn || slices.ContainsFunc(c.allowed, func(pattern *regexp.Regexp) bool { return pattern.MatchString(e.String()) })
-	switch {
-	case e.URL == "" && e.Name == customProvider, e.Name == customProvider && !e.named && !allowed:
-		return refuse("base_url", "%s needs base_url, the address of an OpenAI-compatible endpoint", e)
-	case e.URL == "":
-		return refuse("model", "%s needs its address: start the server with --provider %s=URL, or use custom/NAME with base_url", e, e.Name)
-	case e.Local && !allowed:
-		return &ChoiceError{Field: "model", Code: "model_not_allowed",
-			Message: fmt.Sprintf("%s is on the server's own network: start the server with --model or --allow-model %[1]s", e)}
-	case strings.ContainsFunc(e.key, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return refuse("api_key", "api_key holds a space or a character that no key has: copy it again")
-	}
-	if e.key == "" && allowed && !e.named {
-		e.key = c.serverKey(*e)
-	}
-	switch {
-	case e.key != "" || len(e.Variables) == 0 || e.Local:
-		return nil
-	case e.named:
-		return &ChoiceError{Field: "copilotModel", Code: "no_key", Message: "copilotModel's credentials hold no key"}
-	case !allowed && c.serverKey(*e) != "":
-		return &ChoiceError{Field: "api_key", Code: "model_not_allowed",
-			Message: fmt.Sprintf("the server's keys do not serve %s: send api_key, or start the server with --allow-model %[1]s", e)}
-	}
-	set := e.Variables[0]
-	if !allowed {
-		set += " and --allow-model " + e.String()
-	}
-	return &ChoiceError{Field: "api_key", Code: "no_key", Message: fmt.Sprintf("there is no key for %s: send api_key, or start Porthole with %s set. "+
-		"With no key at all, try `porthole demo`, or a local model from Ollama with --model ollama/NAME", e, set)}
-}
-
-func (c *Catalog) serverKey(e endpoint) string {
-	variables := e.Variables
-	if e.Name == c.own.Name && e.URL == c.own.URL {
-		variables = append([]string{ServerKeyVariable}, variables...)
-	}
-	for _, variable := range variables {
-		if key := cleanKey(c.config.Getenv(variable)); key != "" {
-			return key
-		}
-	}
-	return ""
-}
-
 // parse reads provider/name. With an address, a name whose prefix is no provider's is a custom model's.
 func (c *Catalog) parse(name string, addressed bool) (endpoint, error) {
 	name = strings.TrimSpace(name)
@@ -274,28 +214,4 @@ func (c *Catalog) provider(name string) (*Provider, error) {
 		}
 	}
 	return nil, fmt.Errorf("there is no provider %.80q; the nearest is %q, and custom/NAME with base_url reaches any other", name, text.Nearest(name, names, 1)[0])
-}
-
-func cleanKey(key string) string {
-	key = strings.Trim(strings.TrimSpace(key), `"'`)
-	if scheme, rest, ok := strings.Cut(key, " "); ok && strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(rest)
-	}
-	return key
-}
-
-// cleanAddress returns a base URL without the endings that people paste with it.
-func cleanAddress(address string, wire Wire) (string, error) {
-	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
-		address = "https://" + address
-	}
-	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" {
-		return "", fmt.Errorf("give an http or https address with no credentials or query, such as https://example.com/v1")
-	}
-	u.Fragment, u.Path = "", strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/chat/completions")
-	if wire == Messages {
-		u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/messages"), "/v1")
-	}
-	return u.String(), nil
 }

@@ -69,13 +69,14 @@ func each(stream interface{ RecvRaw() ([]byte, error) }, take func([]byte) error
 	}
 }
 
-func chatTools(tools []Tool) []openai.Tool {
-	converted := make([]openai.Tool, len(tools))
+func chatTools(tools []Tool) []object {
+	converted := make([]object, len(tools))
 	for i, tool := range tools {
-		converted[i] = openai.Tool{
-			Type:     openai.ToolTypeFunction,
-			Function: &openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: objectSchema(tool.Schema)},
+		function := object{"name": tool.Name, "description": tool.Description}
+		if tool.Schema != nil {
+			function["parameters"] = tool.Schema
 		}
+		converted[i] = object{"type": "function", "function": function}
 	}
 	return converted
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -85,7 +86,9 @@ const thinkingParts = "content"
 
 func (a *chatAssembly) add(data []byte) error {
 	var chunk chatChunk
-	if err := json.Unmarshal(data, &chunk); err != nil {
+	err := json.Unmarshal(data, &chunk)
+	// A member of an odd type, such as a count written 12.0, is left out and the rest is read.
+	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !odd {
 		return fmt.Errorf("the reply is not a chat completion: %w", err)
 	}
 	usage := cmp.Or(chunk.Usage, chunk.Groq.Usage)

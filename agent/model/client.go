@@ -3,17 +3,16 @@ package model
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
-	mathrand "math/rand/v2"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"porthole/internal/text"
@@ -39,6 +38,9 @@ type Client struct {
 	own habits
 	// notBefore is when the endpoint may be tried again. It outlasts a call that is interrupted.
 	notBefore time.Time
+	// loadedWindow is what a provider that cuts prompts has told of its window, and replied says that it has been called.
+	loadedWindow int
+	replied      bool
 }
 
 func (c *Catalog) client(e endpoint) *Client {
@@ -55,11 +57,27 @@ func (c *Client) Key() string { return c.key }
 
 // Info implements Model.
 func (c *Client) Info() Info {
-	return Info{Provider: c.Name, Name: c.model, ContextWindow: cmp.Or(c.catalog.config.ContextWindow, c.Window)}
+	return Info{Provider: c.Name, Name: c.model, ContextWindow: cmp.Or(c.catalog.config.ContextWindow, c.loadedWindow, c.Window)}
 }
 
 // Complete implements Model.
 func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
+	if err := c.fitsLoadedWindow(ctx, request); err != nil {
+		return Reply{}, err
+	}
+	reply, err := c.persist(ctx, request)
+	if err == nil {
+		err = c.fitsLoadedWindow(ctx, request) // a first request loads the model
+		c.replied = true
+	}
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Kind == Overflow {
+		reply.Message = Message{Role: Assistant}
+	}
+	return reply, err
+}
+
+// persist makes attempts until one succeeds or no other is worth making.
+func (c *Client) persist(ctx context.Context, request Request) (Reply, error) {
 	habits := c.catalog.lessons.recall(c.endpoint)
 	maps.Copy(habits, c.own)
 	request = withDefaults(request)
@@ -90,18 +108,18 @@ func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 		refusal, _ := errors.AsType[*failure](err)
 		if refusal != nil && refusal.blamesRequest() && habits.adopt(refusal.body, hasPictures) {
 			learning = true
-			continue
+		} else {
+			problem, wait := c.explain(err), backoff(retries, refusal)
+			if problem.Kind == UnknownModel {
+				problem.Message += c.suggest(ctx)
+			}
+			tooLong := wait > MostPatience || request.Replaceable && time.Since(began)+wait > request.Patience
+			if retries++; problem.Kind != Unavailable || retries > mostRetries || tooLong {
+				return reply, problem
+			}
+			request.OnTrouble(&Error{Unavailable, fmt.Sprintf("%s; trying again in %s", problem, wait.Round(100*time.Millisecond))})
+			c.notBefore = time.Now().Add(wait)
 		}
-		problem, wait := c.explain(err), backoff(retries, refusal)
-		if problem.Kind == UnknownModel {
-			problem.Message += c.suggest(ctx)
-		}
-		tooLong := wait > MostPatience || request.Replaceable && time.Since(began)+wait > request.Patience
-		if retries++; problem.Kind != Unavailable || retries > mostRetries || tooLong {
-			return reply, problem
-		}
-		request.OnTrouble(&Error{Unavailable, fmt.Sprintf("%s; trying again in %s", problem, wait.Round(100*time.Millisecond))})
-		c.notBefore = time.Now().Add(wait)
 		if request.MaxTokens, err = request.OnRetry(reply.Usage); err != nil {
 			return Reply{Message: reply.Message}, err
 		}
@@ -127,7 +145,7 @@ func backoff(retries int, refusal *failure) time.Duration {
 	if refusal != nil && refusal.retryAfter != nil {
 		return *refusal.retryAfter
 	}
-	return time.Duration(float64(firstBackoff<<retries) * (0.75 + mathrand.Float64()/2))
+	return time.Duration(float64(firstBackoff<<retries) * (0.75 + rand.Float64()/2))
 }
 
 // learn keeps the habits that made a call succeed.
@@ -141,48 +159,6 @@ func (c *Client) learn(habits habits, request Request) {
 	}
 	c.catalog.lessons.keep(c.endpoint, habits)
 }
-
-// adapt returns the request with only what this endpoint takes: its own reasoning, ids and names of a form that
-// it knows, and pictures if it can see.
-func (c *Client) adapt(request Request, habits habits) Request {
-	const lowCap = 4096
-	if habits[shortCap] {
-		request.MaxTokens = min(cmp.Or(request.MaxTokens, lowCap), lowCap)
-	}
-	request.Messages = slices.Clone(request.Messages)
-	foreign := false // whether another provider made the calls that results now answer
-	for i := range request.Messages {
-		message := &request.Messages[i]
-		if habits[noPictures] {
-			message.Images = nil
-		}
-		if message.Sender != c.sender(habits) || habits[noReasoning] || habits[noThinking] {
-			message.Reasoning = nil
-		}
-		if message.Role == Assistant {
-			foreign = message.Sender != "" && !strings.HasPrefix(message.Sender, c.URL+" ")
-		}
-		if foreign && message.Role == ToolResult {
-			message.CallID = plainID(message.CallID)
-		}
-		message.Calls = slices.Clone(message.Calls)
-		for j := range message.Calls {
-			call := &message.Calls[j]
-			if call.Name = text.Head(cmp.Or(notInName.ReplaceAllString(call.Name, "_"), "_"), longestName); foreign {
-				call.ID = plainID(call.ID)
-			}
-		}
-	}
-	return request
-}
-
-// A model may call a tool by any name, but endpoints refuse to be sent one that no tool could have.
-const longestName = 64
-
-var notInName = regexp.MustCompile(`[^\w-]`)
-
-// plainID returns an id that every provider takes, nine letters and digits, and always the same for the same seed.
-func plainID(seed string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(seed)))[:9] }
 
 // needsResponses matches OpenAI's models that take tools, or reason while they have tools, only by Responses.
 // It saves one refused request: any other model that needs it is found out by its refusal.
@@ -213,7 +189,13 @@ func (c *Client) attempt(ctx context.Context, request Request, habits habits) (R
 
 // explain turns an attempt's error into one that names the model and not the key.
 func (c *Client) explain(err error) *Error {
-	kind := Unavailable
+	kind, advice := Unavailable, ""
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		advice = ". Is it running?"
+		if c.Local {
+			advice += " Start it with `ollama serve`"
+		}
+	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = fmt.Errorf("%s did not answer: %w", c.URL, wrapped.Err)
 	}
@@ -226,16 +208,9 @@ func (c *Client) explain(err error) *Error {
 	} else if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		kind = Rejected
 	}
-	preface := map[ErrorKind]string{BadKey: "the key was refused: ", NoCredit: "the account has no credit: "}[kind]
-	return &Error{kind, c.String() + ": " + preface + text.Clip(c.vault.Redact(err.Error()), 1000)}
-}
-
-// withCallIDs gives each call that lacks an id, or repeats one, an id of its own.
-func withCallIDs(message Message) Message {
-	for i, call := range message.Calls {
-		if call.ID == "" || slices.ContainsFunc(message.Calls[:i], func(other Call) bool { return other.ID == call.ID }) {
-			message.Calls[i].ID = plainID(rand.Text())
-		}
+	if kind == BadKey {
+		advice = ". Check " + cmp.Or(c.keyVariable, "the request's api_key")
 	}
-	return message
+	preface := map[ErrorKind]string{BadKey: "the key was refused: ", NoCredit: "the account has no credit: "}[kind]
+	return &Error{kind, c.String() + ": " + preface + text.Clip(c.vault.Redact(err.Error()), 1000) + advice}
 }

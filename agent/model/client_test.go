@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,6 +44,10 @@ func TestRefusalsAreSortedAndExplained(t *testing.T) {
 		{422, `{"object":"error","message":{"detail":[{"msg":"Field required"}]}}`, model.Rejected, "Field required"},
 		{400, `data:{"error":{"message":"Param Incorrect","param":"text is not set"}}`, model.Rejected, "Param Incorrect: text is not set"},
 		{429, `{"error":{"message":"Rate limit for the vision model"}}`, model.Unavailable, "Rate limit"},
+		{200, "<!doctype html><title>Chat</title>", model.Rejected, "answered with a web page"},
+		{200, `data: {"choices":[{"finish_reason":"MAX_TOKENS"}]}`, model.CutOff, "token limit"},
+		{200, `data: {"choices":[{"finish_reason":"content_filter: PROHIBITED_CONTENT"}]}`, model.Declined, "PROHIBITED"},
+		{401, `{"error":{"message":"Who?"}}`, model.BadKey, "Check the request's api_key"},
 		{502, "<html>\nBad gateway</html>", model.Unavailable, "Bad gateway"},
 	} {
 		d := serve(t, plain, replying(c.status, "application/json", c.body))
@@ -57,6 +62,11 @@ func TestOddButWholeReplies(t *testing.T) {
 	for name, handler := range map[string]http.HandlerFunc{
 		"not streamed": replying(200, "application/json", `{"choices": [{"finish_reason": "tool_calls",
 			"message": {"content": "Hi", "tool_calls": [{"function": {"name": "look", "arguments": {"at":"a"}}}, {"function": {"name": "look", "arguments": "{}"}}]}}]}`),
+		"not streamed, under another label": replying(200, "text/plain", `
+			{"choices": [{"message": {"content": "Hi", "tool_calls": [{"function": {"name": "look", "arguments": {"at":"a"}}}, {"function": {"name": "look", "arguments": "{}"}}]}}]}`),
+		"streamed under another label, after a byte-order mark, with members of odd types": replying(200, "application/json", "\ufeff"+
+			`data: {"usage":{"prompt_tokens":12.0},"choices":[{"delta":{"content":"Hi","reasoning":{},"tool_calls":[{"id":1,"function":{"name":"look","arguments":{"at":"a"}}},`+
+			`{"id":2,"function":{"name":"look","arguments":"{}"}}]},"finish_reason":"STOP"}]}`),
 		"one index for all, thinking among the words, CRLF and no last line break": replying(200, "text/event-stream", strings.Join([]string{
 			`data:{"choices":[{"delta":{"content":"<think>Hm</think>Hi","tool_calls":[{"index":0,"id":"a","function":{"name":"look","arguments":"{\"at\":"}}]}}]}`,
 			`data:{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":"\"a\"}"}}]}}]}`,
@@ -102,6 +112,55 @@ func TestOllamaTakesAKeyAndNeedsNone(t *testing.T) {
 	for _, cloud := range []string{"", key} {
 		catalog := newCatalog(t, model.Config{Default: "ollama/qwen"}, map[string]string{"OLLAMA_API_KEY": cloud})
 		assert.Equal(t, cloud, open(t, catalog, model.Choice{}).Key())
+	}
+}
+
+func TestARequestThatOllamaHasCutIsNotTakenForWhole(t *testing.T) {
+	var calls atomic.Int32
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
+		calls.Add(1)
+		replying(200, "application/json", `{"choices": [{"message": {"content": "A guess."}}]}`)(w, r)
+	})
+	mux.HandleFunc("GET /api/ps", func(w http.ResponseWriter, _ *http.Request) {
+		if calls.Load() > 0 {
+			fmt.Fprint(w, `{"models": [{"model": "qwen:latest", "context_length": 4096}]}`)
+		}
+	})
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	catalog := newCatalog(t, model.Config{Default: "ollama/qwen", BaseURL: server.URL + "/v1"}, nil)
+	long := question()
+	long.System = strings.Repeat("word ", 5000)
+
+	for range 2 {
+		client := open(t, catalog, model.Choice{})
+		reply, err := client.Complete(t.Context(), long)
+		assert.Equal(t, []any{model.Overflow, "", 4096}, []any{kindOf(t, err), reply.Message.Text, client.Info().ContextWindow})
+	}
+	assert.EqualValues(t, 1, calls.Load(), "a model that is loaded is not asked in vain")
+	_, err := open(t, catalog, model.Choice{}).Complete(t.Context(), question())
+	assert.NoError(t, err)
+}
+
+func TestGeminiGetsATypeForEveryValue(t *testing.T) {
+	request := question()
+	request.Tools = []model.Tool{{Name: "leave", Schema: []byte(`{"type": "object", "properties": {}}`)}, {Name: "look", Schema: []byte(`{"type": "object", "properties": {
+		"headers": {"type": "object", "additionalProperties": true}, "any": {"type": "array", "items": true}, "n": {"type": "integer", "default": 1}}}`)}}
+	const text = `{"type": "string", "description": "As JSON text"}`
+	for name, refusals := range map[string]int{"google/gemini": 0, "openrouter/google/gemini": 1} {
+		strict := plain
+		strict.model, strict.refuses = name, func(request object) string {
+			return unless(!strings.Contains(asText(request), "additionalProperties"), `Unknown name "additionalProperties" at 'tools[0].function_declarations[1].parameters'`)
+		}
+		d := serve(t, strict, calling)
+		_, err := d.client.Complete(t.Context(), request)
+		require.NoError(t, err)
+		assert.Len(t, d.refusals, refusals)
+		sent := objects(d.requests[0]["tools"])
+		assert.NotContains(t, sent[0]["function"], "parameters")
+		assert.JSONEq(t, `{"type": "object", "properties": {"headers": `+text+`, "any": {"type": "array", "items": `+text+`}, "n": {"type": "integer", "default": 1}}}`,
+			asText(sent[1]["function"].(object)["parameters"]))
 	}
 }
 

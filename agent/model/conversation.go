@@ -46,7 +46,7 @@ type Request struct {
 	Patience time.Duration
 	// Replaceable says that another model can take over, so an outage is borne for no longer than Patience.
 	Replaceable bool
-	// OnRetry, if set, is told what a failed attempt cost. It returns the next one's MaxTokens, or why there is to be none.
+	// OnRetry, if set, is told what a failed attempt cost, before another. It returns the next one's MaxTokens, or why there is to be none.
 	OnRetry func(spent stream.Usage) (maxTokens int, err error)
 	// OnText, if set, gets the model's words as they arrive.
 	OnText func(text string)

@@ -10,8 +10,8 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"strings"
 	"time"
+	"unicode"
 )
 
 const (
@@ -74,15 +74,39 @@ func (e exchange) Do(request *http.Request) (*http.Response, error) {
 		}
 		return nil, &failure{status: response.StatusCode, body: string(said), retryAfter: retryAfter(response.Header)}
 	}
-	if request.Method == http.MethodPost && strings.Contains(response.Header.Get("Content-Type"), "application/json") {
-		defer body.Close()
-		whole, err := io.ReadAll(body)
-		return nil, cmp.Or(err, error(&unstreamed{whole}))
-	}
-	if request.Method == http.MethodPost && e.Wire != Messages {
-		response.Body = &dataLines{Closer: body, source: bufio.NewReader(body)}
+	if request.Method == http.MethodPost {
+		if response.Body, err = e.events(body); err != nil {
+			body.Close()
+			return nil, err
+		}
 	}
 	return response, nil
+}
+
+// events returns a reply's stream. Servers label a reply wrongly, so its first character says what it is.
+func (e exchange) events(body io.ReadCloser) (io.ReadCloser, error) {
+	source := bufio.NewReader(body)
+	first, _, err := source.ReadRune()
+	for err == nil && (unicode.IsSpace(first) || first == '\ufeff') {
+		first, _, err = source.ReadRune()
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	_ = source.UnreadRune() // an empty stream is one that was cut off
+	switch {
+	case first == '<':
+		return nil, &Error{Rejected, e.URL + " answered with a web page, and not as a model does: check the address, which often ends in /v1"}
+	case first == '{' || first == '[':
+		whole, err := io.ReadAll(source)
+		return nil, cmp.Or(err, error(&unstreamed{whole}))
+	case e.Wire == Messages:
+		return struct {
+			io.Reader
+			io.Closer
+		}{source, body}, nil
+	}
+	return &dataLines{Closer: body, source: source}, nil
 }
 
 func setMembers(request *http.Request, members map[string]any) error {

@@ -115,14 +115,15 @@ func retryAfter(header http.Header) *time.Duration {
 
 // finishError says what a finish reason means, in any of the wire formats. It is nil for a whole reply.
 func finishError(reason string) error {
-	switch reason {
+	word, _, _ := strings.Cut(strings.ToLower(reason), ":") // Gemini adds its own reason after a colon
+	switch word {
 	case "":
 		return &Error{Unavailable, "the reply was cut off before its end"}
 	case "length", "max_tokens", "max_output_tokens":
 		return &Error{CutOff, "the reply was cut off at the model's token limit"}
 	case "model_length", "model_context_window_exceeded":
 		return &Error{CutOff, "the reply was cut off, because the model ran out of context"}
-	case "content_filter", "sensitive", "refusal":
+	case "content_filter", "sensitive", "refusal", "safety":
 		return &Error{Declined, "the model declined to answer (" + reason + ")"}
 	case "error", "aborted", "network_error", "insufficient_system_resource", "schema_enforcement_failed":
 		return &Error{Unavailable, "the provider broke off the reply (" + reason + ")"}

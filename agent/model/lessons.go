@@ -18,6 +18,7 @@ const (
 	noReasoning     habit = "reasoning is not sent back"
 	fillReasoning   habit = "reasoning_content on every turn"
 	bridgeTools     habit = "an assistant message between tool and user"
+	typedSchemas    habit = "a type for every value of a schema"
 	useResponses    habit = "the Responses API"
 	noPictures      habit = "pictures"
 	oddTemperature  habit = "a temperature that is out of range"
@@ -48,6 +49,7 @@ var refusals = []struct {
 	habit habit
 }{
 	{regexp.MustCompile(`(?i)function tools with reasoning_effort|v1/responses|responses api`), useResponses},
+	{regexp.MustCompile(`function_?[dD]eclarations\[\d+\]\.parameters`), typedSchemas},
 	{regexp.MustCompile(`(?i)different conversation|invalid .?signature.? in .?thinking`), noThinking},
 	{regexp.MustCompile(`(?i)temperature.*(range|between|(less|greater) than|at most|maximum)|range of temperature`), oddTemperature},
 	{regexp.MustCompile(`(?i)temperature`), noTemperature},

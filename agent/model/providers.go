@@ -41,6 +41,9 @@ type Provider struct {
 	bridge    bool   // refuses a user message straight after a tool's
 	reasoning bool   // wants reasoning_content on each assistant message with calls
 	signs     bool   // wants a thought signature on each turn's first call
+
+	typedSchemas bool // refuses a value of no type, and an object that does not name its members
+	cutsPrompts  bool // drops what does not fit its window, and says nothing
 }
 
 const (
@@ -64,13 +67,13 @@ var providers = []Provider{
 	{Name: "cohere", URL: "https://api.cohere.ai/compatibility/v1", Variables: keys("COHERE", "CO")},
 	{Name: customProvider, unchecked: true},
 	{Name: "deepseek", URL: "https://api.deepseek.com", Variables: keys("DEEPSEEK"), reasoning: true},
-	{Name: "google", URL: "https://generativelanguage.googleapis.com/v1beta/openai", Variables: keys("GEMINI", "GOOGLE"), Window: 1_000_000, signs: true},
+	{Name: "google", URL: "https://generativelanguage.googleapis.com/v1beta/openai", Variables: keys("GEMINI", "GOOGLE"), Window: 1_000_000, signs: true, typedSchemas: true},
 	{Name: "groq", URL: "https://api.groq.com/openai/v1", Variables: keys("GROQ")},
 	{Name: "interfaze", URL: "https://api.interfaze.ai/v1", Variables: keys("INTERFAZE")},
 	{Name: "kilo", URL: "https://api.kilo.ai/api/gateway", Variables: keys("KILO"), unchecked: true},
 	{Name: "mistral", URL: "https://api.mistral.ai/v1", Variables: keys("MISTRAL"), bridge: true},
 	{Name: "moonshotai", URL: "https://api.moonshot.ai/v1", Variables: keys("MOONSHOT"), reasoning: true},
-	{Name: "ollama", URL: "http://localhost:11434/v1", Variables: keys("OLLAMA"), Window: 16_000, Local: true, unchecked: true},
+	{Name: "ollama", URL: "http://localhost:11434/v1", Variables: keys("OLLAMA"), Window: 16_000, Local: true, unchecked: true, cutsPrompts: true},
 	{Name: "openai", URL: "https://api.openai.com/v1", Variables: keys("OPENAI"), newCap: true},
 	{Name: "openrouter", URL: "https://openrouter.ai/api/v1", Variables: keys("OPENROUTER"), checkPath: "/key", cacheMark: true},
 	{Name: "sakana", URL: "https://api.sakana.ai/v1", Variables: keys("SAKANA")},

@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+
+	"porthole/agent/model"
 )
 
 // Name is the model to ask for, with a Server's URL as its base URL.
@@ -47,6 +49,13 @@ func Serve(t interface{ Cleanup(func()) }, script Script) *Server {
 	})
 	s.URL, s.Addr = server.URL+"/v1", server.Listener.Addr().String()
 	return s
+}
+
+// Client returns a model that is this server, with a context window of that many tokens or, for 0, the usual one.
+func (s *Server) Client(window int) model.Model {
+	catalog, _ := model.NewCatalog(model.Config{Default: Name, BaseURL: s.URL, ContextWindow: window}) // these are valid
+	client, _ := catalog.Open(model.Choice{})
+	return client
 }
 
 // Turns returns the requests so far, oldest first.
