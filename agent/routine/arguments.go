@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"porthole/internal/loose"
 )
 
 var (
@@ -17,7 +19,7 @@ var (
 
 func (c Call) action() string {
 	action, _ := c.Arguments["action"].(string)
-	return strings.ToLower(action)
+	return loose.Fold(action)
 }
 
 // arguments returns a call's arguments for today's inputs, if the task gives them all. find gives a target's reference.
@@ -25,7 +27,8 @@ func (c comparison) arguments(call Call, find func(Target) (string, bool)) (map[
 	if call.Opaque {
 		return nil, false
 	}
-	arguments := maps.Clone(call.Arguments)
+	arguments := map[string]any{}
+	maps.Copy(arguments, call.Arguments)
 	for name, value := range call.Arguments {
 		written, isText := value.(string)
 		target, isTarget := call.Targets[name]

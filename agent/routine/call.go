@@ -1,49 +1,42 @@
 package routine
 
 import (
-	"cmp"
-	"encoding/json"
-	"regexp"
+	"net/http"
+	"slices"
 	"strings"
 
 	"porthole/agent/tools"
-	"porthole/internal/loose"
+	"porthole/sandbox"
+	"porthole/sandbox/outline"
 )
 
-var (
-	sentRequest = regexp.MustCompile(`\b(POST|PUT|PATCH|DELETE) (?:https?://[^/\s]+)?([^?\s]*?)(?:\?\S*)?: `)
-	mishap      = regexp.MustCompile(`did not succeed|no answer yet|Nothing on the page changed`)
-	alert       = regexp.MustCompile(`said ` + quoted)
-	isReference = regexp.MustCompile(`^@?e\d+$`)
+// The mishaps of a Call, as they are stored.
+const (
+	requestFailed     = "did not succeed"
+	requestUnanswered = "no answer yet"
+	nothingChanged    = "Nothing on the page changed"
 )
+
+var writingMethods = []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 
 // describeCall returns a call that was chosen at a sight in the form that outlasts the day.
-func describeCall(tool *tools.Tool, arguments []byte, result tools.Result, sight Sight) Call {
+func describeCall(tool *tools.Tool, result tools.Result, sight Sight) Call {
 	call := Call{
-		Tool: tool.Name, Arguments: map[string]any{}, Targets: map[string]Target{},
+		Tool: tool.Name, Arguments: result.Arguments, Targets: map[string]Target{},
 		Reads: !tool.Is(tools.Writes) && (!tool.Is(tools.Acts) || tool.Name == "browser-wait"), Wrote: result.Wrote,
-		Mishaps: mishap.FindAllString(result.Text, -1),
 	}
-	for _, match := range sentRequest.FindAllStringSubmatch(result.Text, -1) {
-		call.Sent = append(call.Sent, match[1]+" "+match[2])
+	if result.Effects != nil {
+		call.note(*result.Effects)
 	}
-	var given map[string]any
-	_ = json.Unmarshal(tools.Tidy(arguments), &given) // the gate has taken them
-	for name, value := range given {
-		name = canonical(tool, name)
-		if _, isText := value.(string); name == "value" && !isText && value != nil {
-			literal, _ := json.Marshal(value) // it came from JSON
-			value = string(literal)
-		}
-		call.Arguments[name] = value
+	for name, value := range call.Arguments {
 		written, _ := value.(string)
 		ref := written
-		switch {
+		switch aims := name == "next" || name == "value" && call.action() == "drag"; {
 		case name == "target" && result.Element != nil:
 			ref, call.Context = result.Element.Ref, result.Element.Context
 			call.Opaque = call.Opaque || strings.Trim(written, "0123456789., ") == ""
-		case !isReference.MatchString(ref):
-			call.Opaque = call.Opaque || reference.MatchString(ref)
+		case !aims || !sandbox.IsRef(written): // a text such as "e4" is no reference
+			call.Opaque = call.Opaque || outline.WithoutRefs(written) != written
 			continue
 		}
 		target, seen := sight.describe("@" + strings.TrimPrefix(ref, "@"))
@@ -51,17 +44,26 @@ func describeCall(tool *tools.Tool, arguments []byte, result tools.Result, sight
 			call.Targets[name] = target
 		}
 		// A selector is the same words on any day, and only reads.
-		call.Opaque = call.Opaque || !seen && (!call.Reads || isReference.MatchString(written))
+		call.Opaque = call.Opaque || !seen && (!call.Reads || sandbox.IsRef(written))
 	}
 	return call
 }
 
-// canonical returns an argument's name as its tool's schema has it.
-func canonical(tool *tools.Tool, name string) string {
-	for known := range tool.Schema.Properties {
-		if loose.Fold(known) == loose.Fold(name) {
-			return known
+// note keeps what the call sent, and what went otherwise than planned.
+func (c *Call) note(effects sandbox.Effects) {
+	if effects.Quiet() {
+		c.Mishaps = append(c.Mishaps, nothingChanged)
+	}
+	for _, request := range effects.Requests {
+		switch {
+		case request.Failed:
+			c.Mishaps = append(c.Mishaps, requestFailed)
+		case request.Outcome == "":
+			c.Mishaps = append(c.Mishaps, requestUnanswered)
+		}
+		if slices.Contains(writingMethods, request.Method) {
+			path, _, _ := strings.Cut(strings.TrimPrefix(request.URL, anyOrigin.FindString(request.URL)), "?")
+			c.Sent = append(c.Sent, request.Method+" "+path)
 		}
 	}
-	return cmp.Or(map[string]string{"ref": "target", "text": "value"}[loose.Fold(name)], name)
 }

@@ -2,10 +2,11 @@ package routine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"porthole/sandbox/outline"
 )
 
 // comparison holds today's job against the one that a routine was learnt from.
@@ -16,6 +17,8 @@ type comparison struct {
 	plain           bool
 	// otherDay says that the date has changed, and may bear on the task.
 	otherDay bool
+	// thatDay and today are the lenses for each day's lines.
+	thatDay, today []lens
 }
 
 func compare(then, now Job) comparison {
@@ -30,6 +33,7 @@ func compare(then, now Job) comparison {
 			c.either["was."+name], c.either["is."+name] = was, value
 		}
 	}
+	c.thatDay, c.today = newLenses(then.Day, c.either), newLenses(now.Day, c.either)
 	return c
 }
 
@@ -44,35 +48,20 @@ type difference struct {
 func (d difference) none() bool { return len(d.gone)+len(d.added) == 0 }
 
 var (
-	movable = regexp.MustCompile(`^(textbox|searchbox|combobox|spinbutton|slider|checkbox|switch|button) "`)
-	// chosen matches the controls that seem to change places when another input picks another of them.
-	chosen = regexp.MustCompile(`^(radio|option|tab) "`)
+	// movable are the roles of fields and buttons, whose places mean nothing.
+	movable = []string{"textbox", "searchbox", "combobox", "spinbutton", "slider", "checkbox", "switch", "button"}
+	// chosen are those of the controls that seem to change places when another input picks another of them.
+	chosen = []string{"radio", "option", "tab"}
 )
-
-// A lens shows a line without what may differ.
-type lens func(*muffler, string) string
-
-// lenses leave out ever more: nothing, noise, the inputs and, if asked, amounts: other inputs bring other prices.
-func (c comparison) lenses(amounts bool) []lens {
-	blanked := func(m *muffler, line string) string {
-		return m.quiet(placeholder.ReplaceAllString(blank(line, c.either), "#"))
-	}
-	lenses := []lens{func(_ *muffler, line string) string { return line }, (*muffler).quiet, blanked}
-	if amounts {
-		lenses = append(lenses, func(m *muffler, line string) string { return withoutAmounts(blanked(m, line)) })
-	}
-	return lenses
-}
 
 // differ pairs each line with one that is the same, through the first lens that finds one.
 func (c comparison) differ(then, now []string, amounts bool) (d difference) {
 	partner, taken := slices.Repeat([]int{-1}, len(then)), make([]bool, len(now))
-	thatDay, today := newMuffler(c.then.Day), newMuffler(c.now.Day)
-	for _, through := range c.lenses(amounts) {
+	for through := range lensCount(amounts) {
 		free := map[string][]int{}
 		for j, line := range now {
 			if !taken[j] {
-				key := through(today, line)
+				key := c.today[through](line)
 				free[key] = append(free[key], j)
 			}
 		}
@@ -80,7 +69,7 @@ func (c comparison) differ(then, now []string, amounts bool) (d difference) {
 			if partner[i] >= 0 {
 				continue
 			}
-			if key := through(thatDay, line); len(free[key]) > 0 {
+			if key := c.thatDay[through](line); len(free[key]) > 0 {
 				partner[i], free[key] = free[key][0], free[key][1:]
 				taken[partner[i]] = true
 			}
@@ -94,7 +83,8 @@ func (c comparison) differ(then, now []string, amounts bool) (d difference) {
 			continue
 		}
 		d.moved, last = d.moved || j < last, j
-		free := movable.MatchString(then[i]) && !nearDetail.MatchString(then[i]) || chosen.MatchString(then[i]) && blank(then[i], c.either) != then[i]
+		line := outline.Read(then[i])
+		free := slices.Contains(movable, line.Role) && line.Near == "" || slices.Contains(chosen, line.Role) && blank(then[i], c.either) != then[i]
 		if !free {
 			d.reordered, lastFixed = d.reordered || j < lastFixed, j
 		}
@@ -133,8 +123,7 @@ func (p *Pilot) samePage(at int, now Sight) (d difference, doubt error) {
 			continue
 		}
 		// What a page said before the input was used, it said by chance.
-		before := seenLines(p.known.Turns[:use.turn+1])
-		echoes := slices.DeleteFunc(slices.Clone(then.Lines), func(line string) bool { _, seen := slices.BinarySearch(before, line); return seen })
+		echoes := slices.DeleteFunc(slices.Clone(then.Lines), func(line string) bool { return p.knownLines.has(0, line, use.turn) })
 		if p.stale(input, echoes, now.Lines) {
 			return d, fmt.Errorf("the page shows the old value of the input %s, and not the new", input)
 		}
@@ -164,31 +153,13 @@ func (c comparison) sameContext(then, now string, amounts bool) bool {
 	return c.differ([]string{then}, []string{now}, amounts).none() || c.differ(sorted(then), sorted(now), amounts).none()
 }
 
-// seenLines returns each line that was seen in some turns, once and sorted.
-func seenLines(turns []Turn) (lines []string) {
-	for _, turn := range turns {
-		lines = append(lines, turn.Seen.Lines...)
-	}
-	slices.Sort(lines)
-	return slices.Compact(lines)
-}
-
-// earlier returns how the pages before a known turn differ from today's: a choice can rest on what was read long ago.
+// earlier returns how the pages up to a known turn differ from today's: a choice can rest on what was read long ago.
 // Each line may stand for any number of the other day's, since pages may have been seen more or less often.
-func (p *Pilot) earlier(at int) (d difference) {
-	unmatched := func(lines, others []string, day, otherDay time.Time) []string {
-		own, other := newMuffler(day), newMuffler(otherDay)
-		for _, through := range p.lenses(p.amountsMayDiffer(at)) {
-			known := map[string]bool{}
-			for _, line := range others {
-				known[through(other, line)] = true
-			}
-			if lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return known[through(own, line)] }); len(lines) == 0 {
-				break
-			}
-		}
-		return lines
+func (p *Pilot) earlier(at int) difference {
+	// No later question is about a turn before the next, so what is matched by then stays matched.
+	lenses, final := lensCount(p.amountsMayDiffer(at)), at == p.next
+	return difference{
+		gone:  p.knownLines.unmatched(at, p.todaysLines, len(p.turns), lenses, final),
+		added: p.todaysLines.unmatched(len(p.turns), p.knownLines, at, lenses, final),
 	}
-	then, now := seenLines(p.known.Turns[:at+1]), seenLines(p.turns)
-	return difference{gone: unmatched(then, now, p.then.Day, p.now.Day), added: unmatched(now, then, p.now.Day, p.then.Day)}
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"porthole/sandbox/outline"
 )
 
 // find returns the reference of the one control in a sight that a target describes today.
@@ -115,7 +117,7 @@ func (c comparison) doubts(call Call, g grounds) bool {
 
 // heeds reports whether a write may rest on something that an earlier page said, or no longer says.
 func (c comparison) heeds(call Call, g grounds) bool {
-	news := slices.DeleteFunc(slices.Concat(g.earlier.gone, g.earlier.added), movable.MatchString)
+	news := slices.DeleteFunc(slices.Concat(g.earlier.gone, g.earlier.added), func(line string) bool { return slices.Contains(movable, outline.Read(line).Role) })
 	if len(news) == 0 {
 		return false
 	}
@@ -125,7 +127,7 @@ func (c comparison) heeds(call Call, g grounds) bool {
 	}
 	name := words(call.Targets["target"].Name)
 	return !c.plain ||
-		g.commits && slices.ContainsFunc(news, func(line string) bool { return !strings.HasPrefix(line, `link "`) }) ||
+		g.commits && slices.ContainsFunc(news, func(line string) bool { return outline.Read(line).Role != "link" }) ||
 		slices.ContainsFunc(name, func(word string) bool { return telling(word, name) && mentions(news, word) })
 }
 

@@ -107,29 +107,3 @@ func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) 
 func words(s string) []string {
 	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !isWordRune(r) })
 }
-
-var (
-	english = regexp.MustCompile(`(?i)\b(the|and|for|to|with|then|from|of|at|my|it|using)\b`)
-	// judging words make the way through a site depend on what its pages say, and calendar words on the day.
-	judging = regexp.MustCompile(`(?i)\b(if|unless|when|whenever|whether|whichever|whatever|only|provided|otherwise|else|or|except|until|long as|` +
-		`according|depending|based|says|asks|right|correct|appropriate|suitable|matching|relevant|enough|` +
-		`than|under|over|above|below|before|after|between|within|up to|more|less|fewer|lower|higher|earlier|later|` +
-		`max|maximum|min|minimum|budget|limit|afford\w*|cheap\w*|exceed\w*|\w{3,}est|best|worst|most|least|` +
-		`first|last|top|next|recent|available|stock|sale|each|every|all|any)\b|[<>≤≥]|[$€£]\s?\d`)
-	calendar = regexp.MustCompile(`(?i)\b(tonight|tomorrow|\w*days?|week\w*|month\w*|due|overdue|expired|upcoming|current)\b`)
-	// idioms hold such words, and ask for no judgement.
-	idioms = regexp.MustCompile(`(?i)\b((first|last)( and last)?[ -]names?|request|interest|suggest|after (that|\w+ing)|when (done|finished)|(click|press) \W?next|best regards)\b`)
-)
-
-// says reports whether the task or an input may hold one of some English words. A task in another language may hold any.
-// Placeholders are left out, so that a name such as {{first}} means nothing.
-func (j Job) says(some *regexp.Regexp) bool {
-	texts := append(slices.Collect(maps.Values(j.Inputs)), j.own())
-	return !english.MatchString(j.own()) || some.MatchString(idioms.ReplaceAllString(strings.Join(texts, "\n"), " "))
-}
-
-// dated reports whether the date may bear on the task.
-func (j Job) dated() bool { return j.says(calendar) }
-
-// plain reports whether the task is an errand that asks for no judgement.
-func (j Job) plain() bool { return !j.says(judging) && !j.dated() }

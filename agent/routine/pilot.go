@@ -18,6 +18,8 @@ type Pilot struct {
 	known  *Routine // nil once nothing more will be replayed
 	gaveUp error    // why it is
 	uses   map[string]use
+	// knownLines and todaysLines are those of all the pages of each run.
+	knownLines, todaysLines *archive
 	// shifted says that a page of this run was the same as a known one but for its order or its telling noise.
 	shifted bool
 	// next is the known turn to come. owed holds the calls of the one in progress that are yet to be made.
@@ -36,6 +38,10 @@ func NewPilot(job Job, known *Routine) *Pilot {
 	p := &Pilot{comparison: compare(job, job), learned: -1}
 	if known != nil && known.Serves(job) {
 		p.known, p.comparison = known, compare(known.Job, job)
+		p.knownLines, p.todaysLines = newArchive(p.thatDay), newArchive(p.today)
+		for at, turn := range known.Turns {
+			p.knownLines.add(at, turn.Seen.Lines)
+		}
 		if p.uses = p.usesIn(known); len(p.uses) < len(p.was) {
 			p.giveUp(errors.New("an input has changed that the model had interpreted, and not used as it stood"))
 		}
@@ -54,12 +60,16 @@ func (p *Pilot) Next(view *sandbox.View, context func(ref string) (string, error
 	if p.known == nil {
 		return nil, p.gaveUp
 	}
+	p.todaysLines.add(len(p.turns)-1, now.Lines)
 	// The model may have done the turns that it was asked about, but no more than its calls account for.
 	// It may need one write fewer, as by pressing Enter where a button was clicked.
 	mostWrites := p.detour.writes + min(p.detour.writes, 1)
 	for at := p.next; at < len(p.known.Turns); at++ {
 		if passed := p.known.Turns[p.next:at]; len(passed) > p.detour.calls || len(writes(passed)) > mostWrites {
 			break
+		}
+		if at > p.next && len(p.known.Turns[at].Seen.Lines) != len(now.Lines) {
+			continue // it is plainly another page
 		}
 		if calls, doubt = p.offer(at, now, context); doubt == nil {
 			p.next, p.owed = at+1, p.known.Turns[at].Calls
@@ -112,11 +122,15 @@ func (p *Pilot) offer(at int, now Sight, context func(string) (string, error)) (
 }
 
 // Did takes a call of the turn in progress that succeeded, whoever chose it.
-func (p *Pilot) Did(tool *tools.Tool, arguments []byte, result tools.Result) {
+func (p *Pilot) Did(tool *tools.Tool, result tools.Result) {
 	turn := &p.turns[len(p.turns)-1]
-	call := describeCall(tool, arguments, result, turn.Seen)
+	call := describeCall(tool, result, turn.Seen)
 	turn.Calls = append(turn.Calls, call)
-	p.read = append(p.read, alert.FindAllString(result.Text, -1)...)
+	if result.Effects != nil {
+		for _, alert := range result.Effects.Alerts {
+			p.read = append(p.read, fmt.Sprintf("said %q", alert))
+		}
+	}
 	if result.Content != "" {
 		p.read = append(p.read, strings.Split(result.Content, "\n")...)
 	}

@@ -15,7 +15,6 @@ import (
 
 	"porthole/agent/routine"
 	"porthole/agent/tools"
-	"porthole/agent/tools/catalogue"
 	"porthole/sandbox"
 )
 
@@ -32,16 +31,23 @@ func view(page string) *sandbox.View {
 	return &sandbox.View{URL: "https://shop.example/", Text: strings.ReplaceAll(page, "; ", "\n")}
 }
 
-func do(t *testing.T, pilot *routine.Pilot, call, result string) {
+// outcomes are what a call may lead to, by the word that follows " => ".
+var outcomes = map[string]*sandbox.Effects{
+	"alert":   {Alerts: []string{"Sold out"}, Changed: true},
+	"sent":    {Requests: []sandbox.Request{{Method: "POST", URL: "https://shop.example/codes?n=1", Outcome: "200 OK"}}},
+	"pending": {Requests: []sandbox.Request{{Method: "POST", URL: "https://shop.example/codes?n=2"}}},
+	"failed":  {Requests: []sandbox.Request{{Method: "POST", URL: "https://shop.example/a", Outcome: "500", Failed: true}}},
+}
+
+var interact = &tools.Tool{Name: "browser-interact", Traits: tools.Writes | tools.Acts}
+
+func do(pilot *routine.Pilot, call, outcome string) {
 	parts := strings.SplitN(call+" ", " ", 3)
-	arguments := map[string]string{"action": parts[0], "target": parts[1]}
+	arguments := map[string]any{"action": parts[0], "target": parts[1]}
 	if value := strings.TrimSpace(parts[2]); value != "" {
 		arguments["value"] = value
 	}
-	written, _ := json.Marshal(arguments)
-	tool, err := catalogue.All().Find("browser-interact")
-	require.NoError(t, err)
-	pilot.Did(tool, written, tools.Result{Text: result, Wrote: true, Element: &sandbox.Element{Ref: parts[1]}})
+	pilot.Did(interact, tools.Result{Arguments: arguments, Effects: outcomes[outcome], Wrote: true, Element: &sandbox.Element{Ref: parts[1]}})
 }
 
 // learn returns the routine that some turns make, as it comes back from a store.
@@ -50,7 +56,7 @@ func learn(t *testing.T, job routine.Job, turns ...turn) (known *routine.Routine
 	for _, turn := range turns {
 		_, _ = pilot.Next(view(turn.page), noContext)
 		call, result, _ := strings.Cut(turn.call, " => ")
-		do(t, pilot, call, result)
+		do(pilot, call, result)
 	}
 	stored, err := json.Marshal(pilot.Learnt())
 	require.NoError(t, err)
@@ -92,6 +98,12 @@ func TestWhenAStepIsReplayed(t *testing.T) {
 		"two inputs were alike":  {task: "Order {{n}} for {{m}}", was: inputs{"n": "2", "m": "2"}, is: inputs{"n": "3", "m": "2"}, learnt: turn{field, "fill @e1 2"}},
 		"an input was read, not used": {
 			task: "Order with wrapping: {{wrap}}", was: inputs{"wrap": "yes"}, is: inputs{"wrap": "no"}, learnt: turn{`checkbox "Wrapping" @e1`, "check @e1"},
+		},
+
+		"a text like a reference": {task: "Play the move e1", learnt: turn{field, "fill @e1 e1"}, page: `textbox "Note" @e8`, replay: "fill @e8 e1"},
+		"an action as it was once stored": {
+			task: "Send it to {{land}}", was: inputs{"land": "Norway"}, is: inputs{"land": "Peru"},
+			learnt: turn{`combobox "To" @e1`, "select_option @e1 Norway"}, replay: "select_option @e1 Peru",
 		},
 
 		"an input names the row":      {task: "Buy the {{item}}", was: inputs{"item": "kettle"}, is: inputs{"item": "lamp"}, learnt: turn{rows, "click @e1"}, replay: "click @e2"},
@@ -184,7 +196,7 @@ func TestWhenALaterStepIsReplayed(t *testing.T) {
 		},
 		"an alert has spoken": {
 			"Go to the end", nil, nil,
-			[]turn{{field, "click @e1"}, {order, "click @e1"}}, []turn{{field, `click @e1 => An alert said "Sold out" and was accepted.`}, {order, ""}},
+			[]turn{{field, "click @e1"}, {order, "click @e1"}}, []turn{{field, `click @e1 => alert`}, {order, ""}},
 		},
 		"an earlier notice may bear on the last write": {
 			"Go to the end", nil, nil,
@@ -203,7 +215,7 @@ func TestWhenALaterStepIsReplayed(t *testing.T) {
 		pilot := routine.NewPilot(routine.Job{Template: c.task, Inputs: c.is, Day: monday}, known)
 		offered(pilot, c.today[0].page)
 		call, result, _ := strings.Cut(c.today[0].call, " => ")
-		do(t, pilot, call, result)
+		do(pilot, call, result)
 		assert.Equal(t, c.today[1].call, offered(pilot, c.today[1].page), name)
 	}
 }
@@ -220,9 +232,7 @@ func TestAnInputMayBeHeldInAnAddress(t *testing.T) {
 	was.Start, is.Start = "", ""
 	first := routine.NewPilot(was, nil)
 	_, _ = first.Next(nil, noContext)
-	navigate, err := catalogue.All().Find("browser-navigate")
-	require.NoError(t, err)
-	first.Did(navigate, []byte(`{"url": "http://127.0.0.1:8/item/1"}`), tools.Result{})
+	first.Did(&tools.Tool{Name: "browser-navigate", Traits: tools.Acts}, tools.Result{Arguments: map[string]any{"url": "http://127.0.0.1:8/item/1"}})
 	calls, doubt := routine.NewPilot(is, first.Learnt()).Next(nil, noContext)
 	require.NoError(t, doubt)
 	assert.JSONEq(t, `{"url": "http://127.0.0.1:8/item/a%2Fb"}`, calls[0].Arguments)
@@ -243,21 +253,21 @@ func TestReplayPicksUpAgainButNotAChoiceThatRestsOnWhatChanged(t *testing.T) {
 	pilot := routine.NewPilot(job, known)
 
 	require.Empty(t, offered(pilot, `Size S, please; link "On" @e1`))
-	do(t, pilot, "click @e1", "")
+	do(pilot, "click @e1", "")
 	require.Equal(t, "click @e1", offered(pilot, `link "Further" @e1`))
-	do(t, pilot, "click @e1", "")
+	do(pilot, "click @e1", "")
 	assert.Empty(t, offered(pilot, sizes))
 }
 
 func TestAWriteThatTheModelHasMadeIsNotRepeated(t *testing.T) {
 	job := routine.Job{Template: "Send the code"}
-	const form, sent = `textbox "Code" @e1; button "Send" @e2`, "Sent POST https://shop.example/codes?n=1: 200 OK."
-	known := learn(t, job, turn{form, "fill @e1 4711"}, turn{form, "click @e2 => " + sent})
-	for _, submit := range []string{"click @e2", "press @e1 Enter"} {
+	const form = `textbox "Code" @e1; button "Send" @e2`
+	known := learn(t, job, turn{form, "fill @e1 4711"}, turn{form, "click @e2 => sent"})
+	for submit, sent := range map[string]string{"click @e2": "sent", "press @e1 Enter": "sent", "press @e2 Enter": "pending"} {
 		pilot := routine.NewPilot(job, known)
 		require.Empty(t, offered(pilot, form))
-		do(t, pilot, "fill @e1 1234", "")
-		do(t, pilot, submit, sent)
+		do(pilot, "fill @e1 1234", "")
+		do(pilot, submit, sent)
 		assert.Empty(t, offered(pilot, form), submit)
 	}
 }
@@ -267,14 +277,40 @@ func TestReplayEndsWhenACallGoesWrongOrAPersonStepsIn(t *testing.T) {
 	known := learn(t, job, turn{`button "A" @e1`, "click @e1"}, turn{`button "B" @e1`, "click @e1"})
 	for name, after := range map[string]func(*routine.Pilot){
 		"it failed":          func(*routine.Pilot) {},
-		"its request failed": func(p *routine.Pilot) { do(t, p, "click @e1", "A request did not succeed: POST /a: 500.") },
-		"guidance":           func(p *routine.Pilot) { do(t, p, "click @e1", ""); p.Interrupt() },
+		"its request failed": func(p *routine.Pilot) { do(p, "click @e1", "failed") },
+		"guidance":           func(p *routine.Pilot) { do(p, "click @e1", ""); p.Interrupt() },
 	} {
 		pilot := routine.NewPilot(job, known)
 		require.NotEmpty(t, offered(pilot, `button "A" @e1`))
 		after(pilot)
 		assert.Empty(t, offered(pilot, `button "B" @e1`), name)
 	}
+}
+
+// Work is counted in allocations, which a busy machine does not change.
+func TestAStepCostsTheSameHoweverManyCameBefore(t *testing.T) {
+	job := routine.Job{Template: "Go to the end"}
+	page := func(step int, clock string) string {
+		return fmt.Sprintf(`Page %d at 09:15:%s; Item %[1]d costs 3; Item %[1]d weighs 4; link "On" @e1`, step, clock)
+	}
+	cost := func(steps int) float64 {
+		var turns []turn
+		for step := range steps {
+			turns = append(turns, turn{page(step, "01"), "hover @e1"})
+		}
+		known := learn(t, job, turns...)
+		for _, turn := range known.Turns {
+			turn.Calls[0].Wrote = false
+		}
+		return testing.AllocsPerRun(1, func() {
+			pilot := routine.NewPilot(job, known)
+			for step := range steps {
+				require.NotEmpty(t, offered(pilot, page(step, "59")))
+				pilot.Did(interact, tools.Result{})
+			}
+		}) / float64(steps)
+	}
+	assert.Less(t, cost(200), 1.5*cost(20))
 }
 
 func TestFillNeverLooksIntoAValue(t *testing.T) {

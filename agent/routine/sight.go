@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"porthole/sandbox"
+	"porthole/sandbox/outline"
 )
 
 // Sight is what the model had before it when it chose: the page's outline, and what its last calls had read.
@@ -46,45 +47,32 @@ type control struct {
 	shape string
 }
 
-const quoted = `"((?:[^"\\]|\\.)*)"`
-
-var (
-	reference   = regexp.MustCompile(` ?@e\d+\b`)
-	controlLine = regexp.MustCompile(`^\s*([a-z]+) ` + quoted + ` (@e\d+)`)
-	nearDetail  = regexp.MustCompile(` near=` + quoted)
-)
-
 // see reads a view, which may be nil, and the page text that tools gave since the last one.
 func see(view *sandbox.View, read []string) Sight {
 	var sight Sight
 	var lines []string
 	if view != nil {
 		sight.Host = hostOf(view.URL)
-		for _, line := range view.Lines {
+		for _, line := range slices.Concat(view.Lines, view.Vanished) {
 			lines = append(lines, line.String())
 		}
-		for line := range strings.SplitSeq(view.Text, "\n") {
-			if len(view.Lines) == 0 || strings.HasPrefix(line, "[shown for a moment") {
-				lines = append(lines, line)
-			}
+		if len(view.Lines) == 0 { // a dialog hides the page
+			lines = strings.Split(view.Text, "\n")
 		}
 	}
 
 	var frames []string
 	for i, line := range append(lines, read...) {
-		switch match := controlLine.FindStringSubmatch(line); {
+		switch written := outline.Read(line); {
 		case strings.HasPrefix(line, "[frame"):
 			frames = append(frames, strings.Split(line, ", scrolls")[0])
 		case line == "[end of frame]" && len(frames) > 0:
 			frames = frames[:len(frames)-1]
-		case match != nil && !slices.ContainsFunc(sight.controls, func(c control) bool { return c.ref == match[3] }):
-			found := control{Target{Role: match[1], Name: match[2], Frame: strings.Join(frames, " ")}, match[3], i, shape(match[2])}
-			if near := nearDetail.FindStringSubmatch(line); near != nil {
-				found.Near = near[1]
-			}
-			sight.controls = append(sight.controls, found)
+		case written.Ref != "" && !slices.ContainsFunc(sight.controls, func(c control) bool { return c.ref == written.Ref }):
+			target := Target{Role: written.Role, Name: written.Name, Near: written.Near, Frame: strings.Join(frames, " ")}
+			sight.controls = append(sight.controls, control{target, written.Ref, i, shape(written.Name)})
 		}
-		sight.Lines = append(sight.Lines, reference.ReplaceAllString(line, ""))
+		sight.Lines = append(sight.Lines, outline.WithoutRefs(line))
 	}
 	return sight
 }
