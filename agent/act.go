@@ -62,6 +62,7 @@ func (r *run) runCalls(ctx context.Context, reply model.Message) (b batch, resul
 	results = make([]model.Message, len(reply.Calls))
 	r.history.results = nil
 	for i, call := range reply.Calls {
+		call.Name = r.toolMeant(call.Name)
 		results[i] = r.answer(ctx, &b, call)
 		results[i].Role, results[i].CallID = model.ToolResult, call.ID
 	}
@@ -69,10 +70,30 @@ func (r *run) runCalls(ctx context.Context, reply model.Message) (b batch, resul
 	return b, results
 }
 
+// trimmings matches what models put around a tool's name: a namespace before it, or a token of their own after it.
+var trimmings = regexp.MustCompile(`^.*[.:]|<\|.*$`)
+
+// toolMeant returns the name of the offered tool that a model has called, or what it wrote if that is none.
+func (r *run) toolMeant(written string) string {
+	name := loose.Fold(trimmings.ReplaceAllString(written, ""))
+	for _, tool := range r.offered {
+		if loose.Fold(tool.Name) == name {
+			return tool.Name
+		}
+	}
+	return written
+}
+
+// writtenCall matches a call of a tool in a model's own notation, which its server has passed on as words.
+var writtenCall = regexp.MustCompile(`(?s)(?:<tool_call>|<function=|invoke name=|\[TOOL_CALLS\]|tool▁call▁begin).{0,40}\b(?:browser[-_]\w+|finish)\b|` +
+	`"name":\s*"(?:browser[-_]\w+|finish)",\s*"(?:arguments|parameters)"`)
+
 // takeWords handles a reply with no calls: words are the answer.
 func (r *run) takeWords(words string) {
 	problem := &tools.Error{Code: "model_empty_reply", Message: emptyNotice}
-	if words != "" {
+	if writtenCall.MatchString(words) && !r.last {
+		problem = &tools.Error{Code: codeBadAnswer, Message: writtenCallNotice}
+	} else if words != "" {
 		err := r.finishWith(words)
 		if err == nil {
 			return
@@ -85,39 +106,13 @@ func (r *run) takeWords(words string) {
 
 const codeBadAnswer = "bad_answer"
 
-// watchRepeats returns a warning for a turn that keeps being made to no effect, and in the end stops the run.
-func (r *run) watchRepeats(turn string) (warning string) {
-	count := r.repeats.count(turn)
-	if count >= stopAtRepeat {
-		r.limit = cmp.Or(r.limit, stream.StopStuck)
-	}
-	if count >= warnAtRepeat {
-		return repeatNotice + "\n"
-	}
-	return ""
-}
-
-// signature is the same for turns that make the same calls, however their arguments are laid out.
-func signature(calls []model.Call) string {
-	var all []any
-	for _, call := range calls {
-		var args any
-		_ = json.Unmarshal(tools.Tidy([]byte(call.Arguments)), &args) // all broken arguments are alike
-		all = append(all, loose.Fold(call.Name), args)
-	}
-	return fmt.Sprint(all...)
-}
-
 // answer runs or skips one call, and returns its result for the model.
 func (r *run) answer(ctx context.Context, b *batch, call model.Call) model.Message {
 	traced := TracedCall{Call: stream.Call{Tool: call.Name, Arguments: asJSON(call.Arguments)}}
-	if tool, err := r.Session.Config().Selected.Find(call.Name); err == nil {
-		traced.Tool = tool.Name
-	}
 	var images []model.Image
 	if why := r.reasonToSkip(ctx, b, call); why != "" {
 		b.skip, traced.Skipped, traced.Result = cmp.Or(b.skip, why), true, why
-	} else if loose.Fold(call.Name) == finishTool {
+	} else if call.Name == finishTool {
 		traced.OK, traced.Result, b.skip = true, "Finished.", skippedForFinish
 		if err := r.finish([]byte(call.Arguments), b.words); err != nil {
 			traced.OK, traced.Result, b.skip = false, "Error: "+err.Error(), skippedForFailure
@@ -131,14 +126,11 @@ func (r *run) answer(ctx context.Context, b *batch, call model.Call) model.Messa
 	return model.Message{Text: traced.Result, Images: images, Failed: !traced.OK}
 }
 
-var (
-	aimsAtReference = regexp.MustCompile(`"\s*@?e\d+\s*"`)
-	scrolls         = regexp.MustCompile(`(?i)"\s*scroll`)
-)
+var aimsAtReference = regexp.MustCompile(`"\s*@?e\d+\s*"`)
 
 // reasonToSkip says why a call must not run, if it must not.
 func (r *run) reasonToSkip(ctx context.Context, b *batch, call model.Call) string {
-	finishing := loose.Fold(call.Name) == finishTool
+	finishing := call.Name == finishTool
 	switch {
 	case r.answered:
 		return skippedForFinish
@@ -179,7 +171,7 @@ func (r *run) call(ctx context.Context, b *batch, call model.Call, traced *Trace
 	began := time.Now()
 	var result tools.Result
 	var err error
-	if r.task.Interactive && loose.Fold(call.Name) == askTool {
+	if r.task.Interactive && call.Name == askTool {
 		result, err = r.ask(ctx, []byte(call.Arguments))
 		b.skip = skippedForPerson
 	} else {
@@ -200,7 +192,7 @@ func (r *run) call(ctx context.Context, b *batch, call model.Call, traced *Trace
 			traced.Target.Box = result.Box
 		}
 	}
-	b.shifted = b.shifted || b.moved || result.Box == nil || scrolls.MatchString(call.Arguments)
+	b.shifted = b.shifted || b.moved || result.Box == nil || result.Arguments["action"] == "scroll"
 	interrupted := err != nil && (r.ended() || ctx.Err() != nil)
 	if interrupted {
 		err = &tools.Error{Code: tools.CodeFailed, Message: "interrupted: " + cmp.Or(context.Cause(r.life), context.Cause(ctx)).Error()}
@@ -243,7 +235,7 @@ func (r *run) remember(call model.Call, result tools.Result, traced *TracedCall)
 		r.history.writes = append(r.history.writes, deed)
 	}
 	if tool, err := r.Session.Config().Selected.Find(call.Name); err == nil && traced.OK && r.Pilot != nil {
-		r.Pilot.Did(tool, []byte(call.Arguments), result)
+		r.Pilot.Did(tool, result)
 	}
 	if result.View == nil {
 		r.history.results = append(r.history.results, traced.Result)
@@ -252,7 +244,7 @@ func (r *run) remember(call model.Call, result tools.Result, traced *TracedCall)
 
 // asJSON returns a call's arguments as an object, around their text if they are not one.
 func asJSON(arguments string) json.RawMessage {
-	if tidy := tools.Tidy([]byte(arguments)); json.Valid(tidy) && tidy[0] == '{' {
+	if tidy := tools.TidyArguments([]byte(arguments)); json.Valid(tidy) && tidy[0] == '{' {
 		return tidy
 	}
 	wrapped, _ := json.Marshal(map[string]string{"unreadable": arguments})

@@ -55,6 +55,12 @@ func TestNoBrowserToolRunsInTheLastTurn(t *testing.T) {
 	assert.Contains(t, tr.session.Page(), "Count 0")
 }
 
+func TestALastAnswerIsNotLostToASlipInItsArguments(t *testing.T) {
+	tr := newTrial(t, "", mt.Sequence(mt.Call("finish", mt.Args{"answer": "Seven.", "confidence": "high"})))
+	tr.task.Limits.Steps = 1
+	assert.Equal(t, "Seven.", tr.run().Answer)
+}
+
 func TestTheTokenBudgetIsNeverOverrun(t *testing.T) {
 	site := newSite(t)
 	for _, budget := range []int{50, 1500, 4000, 9000, 25_000} {
@@ -69,6 +75,7 @@ func TestTheTokenBudgetIsNeverOverrun(t *testing.T) {
 
 		assert.Equal(t, stream.StopBudget, result.Stopped, budget)
 		assert.Equal(t, budget == 50, result.Status == stream.Failed, "only a run with nothing to report fails")
+		assert.Equal(t, budget == 50, strings.Contains(result.Error, "max_total_tokens is 50"), result.Error)
 		assert.LessOrEqual(t, result.Usage.Total(), budget)
 		assert.Equal(t, budget > 50, result.Answer == "Read some.", "%d: %s", budget, result.Answer)
 		assert.Equal(t, budget >= 9000, result.ToolCalls > 0, budget)
@@ -184,7 +191,7 @@ func TestALongRunStaysInItsWindowAndKeepsWhatWasNoted(t *testing.T) {
 			return mt.Say(fmt.Sprintf("Now at step %d, so on to the next.", step)).And(mt.Call("browser-find", mt.Args{"text": fmt.Sprint(step)}))
 		}
 	})
-	tr.config.Model, tr.task.Limits.Steps = connect(t, tr.model, window), steps
+	tr.config.Model, tr.task.Limits.Steps = tr.model.Client(window), steps
 	result := tr.run()
 
 	require.Equal(t, []any{stream.StopMaxSteps, steps}, []any{result.Stopped, result.Steps}, result.Error)
@@ -224,7 +231,7 @@ func TestAnEarlyOverflowOrATinyWindowLeavesThePage(t *testing.T) {
 		return mt.Finish(turn.Line("Count"))
 	})
 	for _, window := range []int{0, 3000} {
-		tr.config.Model = connect(t, tr.model, window)
+		tr.config.Model = tr.model.Client(window)
 		assert.Equal(t, "Count 0", tr.run().Answer)
 	}
 }

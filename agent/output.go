@@ -65,7 +65,7 @@ func (s *OutputSchema) accept(output json.RawMessage) (json.RawMessage, error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("output does not meet the schema: %s. Call finish again", text.Clip(err.Error(), 1000))
+		return nil, fmt.Errorf("output does not meet the schema: %s. Call finish again", text.Clip(strings.ReplaceAll(strings.TrimPrefix(err.Error(), "validating root: "), "validating ", "at "), 1000))
 	}
 	return output, nil
 }

@@ -21,13 +21,13 @@ const (
 )
 
 type finishArgs struct {
-	Answer  loose.Text      `json:"answer,omitzero" jsonschema:"The whole answer"`
+	Answer  loose.Text      `json:"answer,omitzero" alias:"final_answer,result,text,message" jsonschema:"The whole answer"`
 	Success bool            `json:"success" default:"true"`
 	Output  json.RawMessage `json:"output,omitzero"`
 }
 
 type askArgs struct {
-	Question string `json:"question"`
+	Question string `json:"question" alias:"text,message"`
 }
 
 func finishSchema(output *OutputSchema) *jsonschema.Schema {
@@ -67,7 +67,13 @@ func offer(selected tools.Selection, task Task) []model.Tool {
 func (r *run) finish(arguments []byte, words string) error {
 	var args finishArgs
 	if err := tools.DecodeArguments(finishTool, finishSchema(r.task.Output), arguments, &args); err != nil {
-		return err
+		if !r.last {
+			return err
+		}
+		// There is no turn left in which to mend it, so its answer alone is taken.
+		var lone struct{ Answer loose.Text }
+		_ = json.Unmarshal(tools.TidyArguments(arguments), &lone) // without one, the reply's words do
+		args = finishArgs{Answer: lone.Answer}
 	}
 	answer := cmp.Or(strings.TrimSpace(string(args.Answer)), words, string(args.Output))
 	if answer == "" {

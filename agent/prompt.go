@@ -51,13 +51,14 @@ func lastTurnNotice(limit stream.Stop) string {
 
 // What the model is told when a turn did not go as it asked.
 const (
-	noPageNotice   = "No page is open yet."
-	touchedNotice  = "A person has used the browser. This is the page now."
-	emptyNotice    = "Your reply was empty. Call a tool, or finish with your answer."
-	repeatNotice   = "Warning: you keep doing the same thing and the page has not changed. Try another way, or finish and say what is in the way."
-	replayedNotice = "These steps were taken for you from a saved routine, today. They are done: do not repeat them."
-	handOverNotice = "This is the page now. Go on from here, or finish if the task is done."
-	noAnswerNotice = "Nobody answered in time. Take that as no, and go on if you can."
+	noPageNotice      = "No page is open yet."
+	touchedNotice     = "A person has used the browser. This is the page now."
+	emptyNotice       = "Your reply was empty. Call a tool, or finish with your answer."
+	writtenCallNotice = "You wrote a tool call as text, so it did not run. Make it as a real tool call."
+	repeatNotice      = "Warning: you keep doing the same thing and the page has not changed. Try another way, or finish and say what is in the way."
+	replayedNotice    = "These steps were taken for you from a saved routine, today. They are done: do not repeat them."
+	handOverNotice    = "This is the page now. Go on from here, or finish if the task is done."
+	noAnswerNotice    = "Nobody answered in time. Take that as no, and go on if you can."
 
 	skippedForFailure = "Skipped: an earlier call of this turn failed."
 	skippedForMove    = "Skipped: an earlier call of this turn opened another page. Look at it first."

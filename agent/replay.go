@@ -3,13 +3,14 @@ package agent
 import (
 	"context"
 	"maps"
-	"regexp"
+	"slices"
 	"strings"
 
 	"porthole/agent/model"
 	"porthole/agent/tools"
 	"porthole/internal/text"
 	"porthole/sandbox"
+	"porthole/sandbox/outline"
 	"porthole/stream"
 )
 
@@ -60,11 +61,6 @@ func (r *run) replay(ctx context.Context) bool {
 	return true
 }
 
-var (
-	fieldOrButton = regexp.MustCompile(`^(button|textbox|searchbox) "`)
-	link          = regexp.MustCompile(`^link "`)
-)
-
 // addPage keeps what a page says as a replayed turn is about to leave it, since the answer may need that.
 // Words that one other page had too, such as "In stock", are still news of this one.
 func (c *recap) addPage(view *sandbox.View) {
@@ -75,9 +71,9 @@ func (c *recap) addPage(view *sandbox.View) {
 	lines := map[string]bool{}
 	var news []string
 	for _, line := range view.Lines {
-		words := reference.ReplaceAllString(line.String(), "")
-		told := c.every[words] || c.latest[words] && view.URL == c.latestURL || c.any[words] && link.MatchString(words)
-		if lines[words] = true; !told && !fieldOrButton.MatchString(words) {
+		words := outline.WithoutRefs(line.String())
+		told := c.every[words] || c.latest[words] && view.URL == c.latestURL || c.any[words] && line.Role == "link"
+		if lines[words] = true; !told && !slices.Contains([]string{"button", "textbox", "searchbox"}, line.Role) {
 			news = append(news, words)
 		}
 	}

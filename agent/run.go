@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -39,7 +40,7 @@ type run struct {
 	camera  camera
 	repeats repeats
 	recap   recap
-	window  int // the tokens that a request may have
+	window  int // the tokens that a request may have, whatever the model's own window
 
 	// step is the turn in progress, or the one to come.
 	step     Step
@@ -47,6 +48,7 @@ type run struct {
 	moved    bool        // the last turn opened another page
 	limit    stream.Stop // reached, so that the next turn is the last
 	last     bool        // this is that turn
+	attempt  int         // how often the model has been asked for this turn
 	said     []string
 	answered bool
 	// outage is why the model could not be reached, if it has not answered since.
@@ -213,7 +215,8 @@ func (r *run) conclude(err error) Result {
 			result.Status = stream.Failed
 		}
 	case r.limit != "" && result.Steps == 0 && result.Answer == "":
-		result.Status, result.Stopped, result.Error = stream.Failed, r.limit, "there is nothing to report: "+limitReasons[r.limit]+", and the model has not replied"
+		result.Status, result.Stopped, result.Error = stream.Failed, r.limit, "there is nothing to report: "+r.whyNoReply()
+		r.emit(stream.Failure(sandbox.TroubleLimit, result.Error, true))
 	case r.limit != "":
 		result.Stopped, result.Success = r.limit, false
 		result.Answer = cmp.Or(result.Answer, "Stopped with no answer, because "+limitReasons[r.limit]+".")
@@ -222,6 +225,15 @@ func (r *run) conclude(err error) Result {
 	}
 	result.Charge = r.task.Limits.Prices.charge(result.ToolCalls, result.Status == stream.Completed)
 	return result
+}
+
+// whyNoReply names the limit that ended a run before its first turn.
+func (r *run) whyNoReply() string {
+	if r.limit == stream.StopBudget && r.meter.spent == 0 {
+		return fmt.Sprintf("max_total_tokens is %d, which does not pay for one model call; one that can use the browser needs about %d here",
+			r.meter.budget, 3*(fixedTokens(r.offered)+r.history.tokens+replyRoom))
+	}
+	return limitReasons[r.limit] + ", and the model has not replied"
 }
 
 // emit gives an event to the host, and ends the run if it cannot be stored.

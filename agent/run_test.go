@@ -16,7 +16,7 @@ import (
 	"porthole/agent/model"
 	mt "porthole/agent/model/modeltest"
 	"porthole/agent/tools"
-	"porthole/sandbox/secret"
+	"porthole/agent/tools/toolstest"
 	"porthole/stream"
 )
 
@@ -87,6 +87,8 @@ func TestBadRepliesAreMendedOrExplained(t *testing.T) {
 	}{
 		{mt.Call("browser-interact", "```json\n{\"action\":\"click\",\"target\":\"button\"}\n```"), "Count 1"},
 		{mt.Call("browser_interact", `"{\"Action\":\"Click\",\"target\":\"button\"}"`), "Count 2"},
+		{mt.Call("default_api.browser_find<|channel|>commentary", `{"parameters": {"text": "Count",}}`), "1 match"},
+		{mt.Say(`<tool_call>{"name": "browser-interact", "arguments": {"action": "click", "target": "button"}}</tool_call>`), "so it did not run"},
 		{mt.Answer{}, "Your reply was empty"},
 		{mt.Call("browser-interact", `{"action":"click","target":"butt`), `browser-interact takes {"action": `},
 		{mt.Call("browser-interakt", nil), `the nearest is "browser-interact"`},
@@ -160,13 +162,27 @@ func TestTheFallbackTakesOverWithoutRepeatingAnAction(t *testing.T) {
 		}
 		return ordering("Kim")(turn)
 	})
-	tr.config.Fallback = connect(t, mt.Serve(t, ordering("Lee")), 0)
+	tr.config.Fallback = mt.Serve(t, ordering("Lee")).Client(0)
 	result := tr.run()
 
 	assert.Equal(t, "Order number 701 for Kim", result.Answer)
 	assert.Equal(t, []string{"Kim"}, shop.ordered())
 	failures := tr.all(stream.Error)
 	assert.Contains(t, failures[len(failures)-1].Errors, "takes over")
+}
+
+func TestWordsThatBeginAgainHaveAnotherAttempt(t *testing.T) {
+	asked := 0
+	tr := newTrial(t, "", func(mt.Turn) mt.Answer {
+		asked++
+		return mt.Answer{Text: "Seven.", Cut: asked == 1}
+	})
+	tr.run()
+	heard := map[int]string{}
+	for _, delta := range tr.all(stream.Delta) {
+		heard[delta.Attempt] += delta.Text
+	}
+	assert.Equal(t, map[int]string{1: "Seven.", 2: "Seven."}, heard)
 }
 
 func TestCancellingInTheMiddleOfAWriteLeavesItUnconfirmed(t *testing.T) {
@@ -221,9 +237,7 @@ func TestOutputIsValidOrAbsent(t *testing.T) {
 
 func TestASecretReachesThePageAndNeverTheModel(t *testing.T) {
 	shop := newSite(t)
-	vault, err := secret.NewVault(map[string]secret.Secret{"NAME": {Value: "Rumpelstiltskin", Domains: []string{"127.0.0.1"}}})
-	require.NoError(t, err)
-	tr := newTrial(t, shop.URL, ordering("{{NAME}}"), func(config *tools.Config) { config.Secrets = vault })
+	tr := newTrial(t, shop.URL, ordering("{{NAME}}"), toolstest.WithSecret("NAME", "Rumpelstiltskin"))
 	tr.task.Prompt = "Order as Rumpelstiltskin."
 
 	assert.Equal(t, "Order number 701 for {{NAME}}", tr.run().Answer)

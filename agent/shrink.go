@@ -67,19 +67,19 @@ func mostTelling(notes []string, room int) []string {
 		}
 	}
 	type ranked struct {
-		index int
-		worth float64 // for each token
+		index, tokens int
+		worth         float64 // for each token
 	}
 	ranks := make([]ranked, len(notes))
 	for i, note := range notes {
-		ranks[i].index = i
+		ranks[i] = ranked{index: i, tokens: textTokens(note)}
 		for _, word := range words[i] {
-			ranks[i].worth += 1 / float64(uses[word]*textTokens(note))
+			ranks[i].worth += 1 / float64(uses[word]*ranks[i].tokens)
 		}
 	}
 	slices.SortFunc(ranks, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.worth, a.worth), b.index-a.index) })
 	for _, rank := range ranks {
-		if cost := textTokens(notes[rank.index]) + 1; cost <= room {
+		if cost := rank.tokens + 1; cost <= room {
 			room -= cost
 		} else {
 			notes[rank.index] = ""

@@ -1,9 +1,16 @@
 package agent
 
 import (
-	"regexp"
+	"cmp"
+	"encoding/json"
+	"fmt"
 
+	"porthole/agent/model"
+	"porthole/agent/tools"
+	"porthole/internal/loose"
 	"porthole/sandbox"
+	"porthole/sandbox/outline"
+	"porthole/stream"
 )
 
 // A turn that is made this many times on an unchanged page gets a warning, and then stops the run.
@@ -18,8 +25,6 @@ type repeats struct {
 	page  string         // its last whole view, unless changes have been shown since
 }
 
-var reference = regexp.MustCompile(` ?@e\d+\b`)
-
 // see takes the view after a turn. A page that was loaded again has new references and is still the same page.
 func (r *repeats) see(view *sandbox.View) {
 	if view == nil || view.Unchanged {
@@ -27,7 +32,7 @@ func (r *repeats) see(view *sandbox.View) {
 	}
 	page := ""
 	if view.Whole {
-		page = view.URL + "\n" + reference.ReplaceAllString(view.Text, "")
+		page = view.URL + "\n" + outline.WithoutRefs(view.Text)
 	}
 	if page == "" || page != r.page {
 		clear(r.turns)
@@ -42,4 +47,27 @@ func (r *repeats) count(calls string) int {
 	}
 	r.turns[calls]++
 	return r.turns[calls]
+}
+
+// watchRepeats returns a warning for a turn that keeps being made to no effect, and in the end stops the run.
+func (r *run) watchRepeats(turn string) (warning string) {
+	count := r.repeats.count(turn)
+	if count >= stopAtRepeat {
+		r.limit = cmp.Or(r.limit, stream.StopStuck)
+	}
+	if count >= warnAtRepeat {
+		return repeatNotice + "\n"
+	}
+	return ""
+}
+
+// signature is the same for turns that make the same calls, however their arguments are laid out.
+func signature(calls []model.Call) string {
+	var all []any
+	for _, call := range calls {
+		var args any
+		_ = json.Unmarshal(tools.TidyArguments([]byte(call.Arguments)), &args) // all broken arguments are alike
+		all = append(all, loose.Fold(call.Name), args)
+	}
+	return fmt.Sprint(all...)
 }

@@ -29,10 +29,10 @@ const (
 	mostOverflows = 4
 )
 
-// use makes m the run's model. A quarter of its window is left for the reply and for error in our estimates.
+// use makes m the run's model.
 func (r *run) use(m model.Model) {
 	r.Model, r.result.Model = m, m.Info()
-	r.window = min(m.Info().ContextWindow*3/4, largestRequest)
+	r.window = largestRequest
 	r.meter.estimated, r.meter.counted = 0, 0
 }
 
@@ -79,9 +79,10 @@ func (r *run) narrow(ctx context.Context, refused model.Request, overflows int) 
 }
 
 // room is the estimated size that the history may have. A provider that counts less than we do may be cutting
-// the prompt, so it earns no more.
+// the prompt, so it earns no more. A quarter of the model's window is left for the reply and for error in our estimates.
 func (r *run) room() int {
-	window := min(r.window, max(r.meter.within(r.window), r.window/3))
+	window := min(r.window, r.Model.Info().ContextWindow*3/4)
+	window = min(window, max(r.meter.within(window), window/3))
 	return max(window-fixedTokens(r.offered), leastRoom)
 }
 
@@ -163,8 +164,10 @@ func (r *run) complete(ctx context.Context, request model.Request) (model.Reply,
 			attribute.String("gen_ai.provider.name", info.Provider), attribute.String("gen_ai.request.model", info.Name)))
 	defer span.End()
 
-	request.OnText = func(piece string) { r.emit(stream.Event{Type: stream.Delta, Text: piece}) }
+	r.attempt++
+	request.OnText = func(piece string) { r.emit(stream.Event{Type: stream.Delta, Text: piece, Attempt: r.attempt}) }
 	request.OnRetry = func(spent stream.Usage) (int, error) {
+		r.attempt++
 		r.count(request, spent)
 		return r.replyCap(request)
 	}

@@ -107,7 +107,7 @@ func (r *run) hear(ctx context.Context, reply model.Message, failure error) {
 		return
 	}
 
-	r.outage = nil
+	r.outage, r.attempt = nil, 0
 	r.result.Steps++
 	reasoning := ""
 	if reply.Reasoning != nil {
@@ -126,7 +126,9 @@ func (r *run) hear(ctx context.Context, reply model.Message, failure error) {
 func inWords(calls []model.Call) string {
 	described := make([]string, len(calls))
 	for i, call := range calls {
-		described[i] = tools.Describe(call.Name, []byte(call.Arguments))
+		if described[i] = tools.Describe(call.Name, []byte(call.Arguments)); call.Name == finishTool {
+			described[i] = "Giving the answer."
+		}
 	}
 	return strings.Join(described, "; ")
 }

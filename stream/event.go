@@ -75,6 +75,8 @@ type Event struct {
 	// Thoughts and Delta
 	Thoughts string `json:"thoughts,omitzero"`
 	Text     string `json:"text,omitzero"`
+	// Attempt counts from 1 within a step. A Delta with a higher one begins the step's words again.
+	Attempt int `json:"attempt,omitzero"`
 
 	// Action
 	*Call

@@ -20,12 +20,10 @@ import (
 	"porthole/agent/model"
 	"porthole/agent/model/modeltest"
 	"porthole/agent/routine"
-	"porthole/agent/tools"
 	"porthole/agent/tools/catalogue"
 	"porthole/agent/tools/toolstest"
 	"porthole/e2e/jobs"
 	"porthole/operator/demo"
-	"porthole/sandbox/secret"
 	"porthole/stream"
 )
 
@@ -41,16 +39,8 @@ type worker struct {
 }
 
 func newWorker(t *testing.T, url, password string, script modeltest.Script) *worker {
-	vault, err := secret.NewVault(map[string]secret.Secret{"PASSWORD": {Value: password, Domains: []string{url}}})
-	require.NoError(t, err)
-	catalog, err := model.NewCatalog(model.Config{Default: modeltest.Name, BaseURL: modeltest.Serve(t, script).URL, Getenv: func(string) string { return "" }})
-	require.NoError(t, err)
-	client, err := catalog.Open(model.Choice{})
-	require.NoError(t, err)
-	return &worker{t, url, toolstest.New(t, func(config *tools.Config) {
-		config.Secrets = vault
-		config.Selected, _ = catalogue.Select(nil, catalogue.Offer{})
-	}), client, nil}
+	session := toolstest.New(t, toolstest.Selecting(), toolstest.WithSecret("PASSWORD", password))
+	return &worker{t: t, url: url, session: session, model: modeltest.Serve(t, script).Client(0)}
 }
 
 func (w *worker) run(template string, inputs map[string]string, known *routine.Routine) (agent.Result, *routine.Routine) {

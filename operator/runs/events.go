@@ -74,7 +74,7 @@ func (r *reader) catchUp(v *view) bool {
 				continue // it came too late for its place
 			}
 			before := v.events[d.after-1]
-			if !r.yield(stream.Event{Type: stream.Delta, RunID: before.RunID, Time: d.time, Step: d.step, URL: before.URL, Text: d.text}) {
+			if !r.yield(stream.Event{Type: stream.Delta, RunID: before.RunID, Time: d.time, Step: d.step, URL: before.URL, Text: d.text, Attempt: d.attempt}) {
 				return false
 			}
 		}

@@ -53,10 +53,10 @@ type view struct {
 }
 
 type delta struct {
-	after uint64
-	step  int
-	time  time.Time
-	text  string
+	after         uint64
+	step, attempt int
+	time          time.Time
+	text          string
 }
 
 func newFeeds(s *Service) *feeds {
@@ -200,7 +200,9 @@ func (f *feed) take(ctx context.Context, stored store.Entry) error {
 	if stored.Rev == 0 {
 		var heard stream.Event
 		if json.Unmarshal(stored.Data, &heard) == nil {
-			f.change(func(v *view) { v.deltas = append(v.deltas, delta{heard.Seq, heard.Step, heard.Time, heard.Text}) })
+			f.change(func(v *view) {
+				v.deltas = append(v.deltas, delta{heard.Seq, heard.Step, heard.Attempt, heard.Time, heard.Text})
+			})
 		}
 		return nil
 	}

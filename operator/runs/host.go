@@ -20,10 +20,10 @@ var _ agent.Host = (*execution)(nil)
 // Emit implements agent.Host.
 func (e *execution) Emit(_ context.Context, event stream.Event) error {
 	if event.Type == stream.Delta {
-		e.whisper(event, e.words.next(event.Text))
+		e.whisper(e.words.next(event))
 		return nil
 	}
-	e.whisper(event, e.words.flush())
+	e.whisper(e.words.flush())
 	e.s.metrics.observe(event)
 	return e.emit(event)
 }
@@ -53,13 +53,13 @@ func (e *execution) reportPage(event stream.Event) {
 }
 
 // whisper passes the model's words to whoever is reading now. Their Seq is that of the event that they follow.
-func (e *execution) whisper(from stream.Event, text string) {
-	if text == "" {
+func (e *execution) whisper(delta stream.Event) {
+	if delta.Text == "" {
 		return
 	}
 	h := e.journal.current()
 	data, _ := json.Marshal(stream.Event{ // it holds no raw JSON, so it cannot fail
-		Type: stream.Delta, RunID: e.ref.ID, Seq: h.Seq, Time: time.Now().UTC(), Step: from.Step, URL: h.URL, Text: text,
+		Type: stream.Delta, RunID: e.ref.ID, Seq: h.Seq, Time: time.Now().UTC(), Step: delta.Step, URL: h.URL, Text: delta.Text, Attempt: delta.Attempt,
 	})
 	e.s.store.Whisper(e.ref.key(), data)
 }
@@ -68,18 +68,24 @@ func (e *execution) whisper(from stream.Event, text string) {
 type words struct {
 	mu     sync.Mutex
 	stream *secret.Stream
+	latest stream.Event
 }
 
-func (w *words) next(piece string) string {
+func (w *words) next(delta stream.Event) stream.Event {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.stream.Next(piece)
+	if delta.Attempt != w.latest.Attempt {
+		w.stream.Flush() // what was held back of a failed attempt goes with it
+	}
+	w.latest, delta.Text = delta, w.stream.Next(delta.Text)
+	return delta
 }
 
-func (w *words) flush() string {
+func (w *words) flush() stream.Event {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.stream.Flush()
+	w.latest.Text = w.stream.Flush()
+	return w.latest
 }
 
 // Record implements agent.Host.

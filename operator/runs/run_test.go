@@ -55,6 +55,7 @@ func TestAWholeRun(t *testing.T) {
 	for event, err := range n.Events(n.ctx(), tenant, id, 0, runs.EventOptions{Deltas: true}) {
 		require.NoError(t, err)
 		deltas += event.Text
+		assert.Equal(t, event.Type == stream.Delta, event.Attempt == 1)
 		if event.Screenshot != "" {
 			assert.Equal(t, "\xff\xd8", string(n.file(id, event.Screenshot)[:2]), "a picture can be fetched as soon as it is named")
 		}
