@@ -109,7 +109,7 @@ browser-close {"all": true}`
 
 // everyTool times each tool of the catalogue through the gate, in this process, on a small page and on a large one.
 func everyTool(ctx context.Context, r *rig) error {
-	const fixtures, mostRounds = "agent/tools/testdata/", 3
+	const fixtures, mostRounds = "agent/tools/catalogue/testdata/", 3
 	clip, err := os.ReadFile(fixtures + "clip.webm")
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ func TestARunLoadsAnExtensionThatTheServerOffers(t *testing.T) {
 		modeltest.Call("extension-background", modeltest.Args{"expression": "chrome.runtime.getManifest().name"}),
 		modeltest.Finish("Loaded."))
 	service := serve(t, script, func(config *operator.Config) {
-		config.AllowTools, config.ExtensionsDir = []string{"extension-launch", "extension-background"}, "../agent/tools/testdata/extensions"
+		config.AllowTools, config.ExtensionsDir = []string{"extension-launch", "extension-background"}, "../agent/tools/catalogue/testdata/extensions"
 	})
 	start := func(tools string) reply {
 		return send(t, "POST", service.URL+"/operator/stream", toJSON(fields{"task": "Try the extension.", "tools": tools}))

@@ -170,7 +170,7 @@ func (p *person) start(task string, fields ...string) {
 func (p *person) audit() {
 	p.t.Helper()
 	if p.text(`typeof axe`) == "undefined" {
-		axe, err := os.ReadFile("../agent/tools/third_party/axe-core/axe.min.js")
+		axe, err := os.ReadFile("../agent/tools/catalogue/third_party/axe-core/axe.min.js")
 		require.NoError(p.t, err)
 		p.text(string(axe) + "\n;''")
 	}
