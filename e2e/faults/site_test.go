@@ -32,6 +32,8 @@ type site struct {
 
 	// By buyer: what to do before the model answers a turn, and between taking an order and saying so.
 	onTurn, onOrder sync.Map
+	// scripts has a modeltest.Script for each buyer whose model does other than buy.
+	scripts sync.Map
 }
 
 func newSite(t *testing.T) *site {
@@ -69,6 +71,13 @@ func (s *site) decide(turn modeltest.Turn) modeltest.Answer {
 	if hook, ok := s.onTurn.Load(buyer); ok {
 		hook.(func(modeltest.Turn))(turn)
 	}
+	if script, ok := s.scripts.Load(buyer); ok {
+		return script.(modeltest.Script)(turn)
+	}
+	return checkOut(turn, buyer)
+}
+
+func checkOut(turn modeltest.Turn, buyer string) modeltest.Answer {
 	if !turn.Sees(`button "Place order"`) {
 		return demo.StandIn(turn)
 	}
