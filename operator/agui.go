@@ -9,25 +9,27 @@ import (
 	"porthole/operator/runs"
 )
 
-func init() {
-	register(route{
+func aguiRoutes() []route {
+	return []route{{
 		method: http.MethodPost, path: "/operator/agui", handle: (*Server).aguiRun,
 		name: "runAGUI", summary: "Start a run, or answer its question, and read it as AG-UI events",
-		body:    &jsonschema.Schema{Type: "object", Description: "AG-UI's RunAgentInput, with request fields in forwardedProps; or a plain request"},
+		body: func() *jsonschema.Schema {
+			return &jsonschema.Schema{Type: "object", Description: "AG-UI's RunAgentInput, with request fields in forwardedProps; or a plain request"}
+		},
 		headers: []header{idempotencyKey},
 		replies: []reply{{http.StatusOK, "Events of AG-UI 1.0", eventStream, nil}},
-	})
+	}}
 }
 
 func (s *Server) aguiRun(c *call) error {
 	if err := c.decodeQuery(&struct{}{}); err != nil {
 		return err
 	}
-	body, err := c.jsonBody()
-	if err != nil {
+	var input agui.Input
+	err := c.parseBody(func(body []byte) (err error) {
+		input, err = agui.Parse(body)
 		return err
-	}
-	input, err := agui.Parse(body)
+	})
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 	"porthole/operator/artifact"
 )
 
-func init() {
+func artifactRoutes() []route {
 	get := route{
 		method: http.MethodGet, path: "/operator/runs/{id}/artifacts/{name}", access: byLink, handle: (*Server).artifact,
 		name: "getArtifact", summary: "Fetch one of a run's files, or a range of it",
@@ -22,7 +22,7 @@ func init() {
 	}
 	head := get
 	head.method, head.name = http.MethodHead, ""
-	register(get, head)
+	return []route{get, head}
 }
 
 // harmless holds the types that a browser may show, since none can carry script, with the ending of a saved copy.

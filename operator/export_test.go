@@ -9,7 +9,7 @@ import (
 
 // Routes lists the table of routes, each as "METHOD path".
 func Routes() (names []string) {
-	for _, row := range routes {
+	for _, row := range routes() {
 		names = append(names, row.method+" "+row.path)
 	}
 	return names
@@ -25,7 +25,7 @@ const LinkKey = linkKey
 
 // Summaries lists the routes of the API, each with what it does.
 func Summaries() (rows [][]string) {
-	for _, row := range slices.SortedStableFunc(slices.Values(routes), func(a, b route) int { return strings.Compare(a.path, b.path) }) {
+	for _, row := range slices.SortedStableFunc(slices.Values(routes()), func(a, b route) int { return strings.Compare(a.path, b.path) }) {
 		if row.name != "" {
 			rows = append(rows, []string{"`" + row.method + " " + row.path + "`", row.summary})
 		}

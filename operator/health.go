@@ -13,15 +13,15 @@ type health struct {
 	Status string `json:"status"`
 }
 
-func init() {
+func healthRoutes() []route {
 	well := []reply{{http.StatusOK, "It is", echo.MIMEApplicationJSON, gives[health]("")}}
-	register(route{
+	return []route{{
 		method: http.MethodGet, path: "/healthz", access: byAnyone, handle: (*Server).alive,
 		name: "isAlive", summary: "Whether the process is alive", replies: well,
-	}, route{
+	}, {
 		method: http.MethodGet, path: "/readyz", access: byAnyone, handle: (*Server).ready,
 		name: "isReady", summary: "Whether it can take a run; if not, 503 and how to mend it", replies: well,
-	})
+	}}
 }
 
 func (*Server) alive(c *call) error { return sendJSON(c, http.StatusOK, health{"ok"}) }

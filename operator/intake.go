@@ -5,13 +5,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 
 	"porthole/operator/request"
 )
 
-// Reading a body takes several times its size in memory, so large ones take turns.
+// A body is held whole in memory, so large ones take turns.
 const (
 	smallBody   = 1 << 20
 	largeBodies = 4 // at once, for each tenant, so that one's slow uploads hold up no other's
@@ -21,6 +22,8 @@ const (
 // intake gives out those turns. The zero value is ready.
 type intake struct {
 	turns sync.Map // a channel with room for largeBodies, by tenant
+	// parsing is held for each large body in turn. Parsing takes several times its size, and waits for no caller.
+	parsing sync.Mutex
 }
 
 // awaitTurn returns when the call may read a large body. The turn lasts until endTurn.
@@ -48,6 +51,7 @@ func (c *call) endTurn() {
 	}
 }
 
+// rawBody returns a call's body as it came. A large one leaves the call with a turn.
 func (c *call) rawBody() ([]byte, error) {
 	req := c.Request()
 	if req.ContentLength > request.MaxBody {
@@ -60,10 +64,14 @@ func (c *call) rawBody() ([]byte, error) {
 		if err := c.awaitTurn(); err != nil {
 			return nil, err
 		}
+		body.Grow(int(max(req.ContentLength-size, 0)) + bytes.MinRead)
 		_, err = body.ReadFrom(source)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, request.BodyTooLarge()
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, request.Refuse(http.StatusRequestTimeout, "too_slow", "the body did not arrive within %v minutes", bodyTimeout.Minutes())
 	}
 	if err != nil {
 		return nil, request.Invalid("", "the body did not arrive whole")

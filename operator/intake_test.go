@@ -1,18 +1,24 @@
 package operator
 
 import (
+	"bufio"
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"porthole/operator/mcp"
 	"porthole/operator/request"
 )
 
@@ -45,5 +51,57 @@ func TestLargeBodiesTakeTurns(t *testing.T) {
 		go new(Server).beginWaiting(held)
 		_, err = read("ann", smallBody+1)
 		assert.NoError(t, err, "a call that only waits on its run holds none")
+	})
+}
+
+// pipes is a listener whose connections keep a synctest bubble's time.
+type pipes chan net.Conn
+
+func (p pipes) Addr() net.Addr { return &net.TCPAddr{} }
+func (p pipes) Close() error   { close(p); return nil }
+func (p pipes) Accept() (net.Conn, error) {
+	if conn, open := <-p; open {
+		return conn, nil
+	}
+	return nil, net.ErrClosed
+}
+
+// dial sends the head of a call to a service with nothing behind its routes, and the beginning of its body.
+func dial(t *testing.T, s *Server, path string, sent, promised int) *bufio.Reader {
+	server, listener := s.httpServer(), make(pipes, 1)
+	ours, theirs := net.Pipe()
+	listener <- theirs
+	go server.Serve(listener)
+	t.Cleanup(func() {
+		assert.NoError(t, errors.Join(ours.Close(), server.Shutdown(context.Background())))
+	})
+	_, err := fmt.Fprintf(ours, "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", path, promised, strings.Repeat(" ", sent))
+	require.NoError(t, err)
+	return bufio.NewReader(ours)
+}
+
+func statusOf(t *testing.T, reply *bufio.Reader) int {
+	response, err := http.ReadResponse(reply, nil)
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	return response.StatusCode
+}
+
+func TestABodyThatStopsArrivingIsRefusedAtItsLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		assert.Equal(t, http.StatusRequestTimeout, statusOf(t, dial(t, &Server{}, "/operator/runs", 10, 100)))
+		assert.Equal(t, bodyTimeout, time.Since(began))
+	})
+}
+
+func TestMCPBodiesTakeTheSameTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &Server{mcp: &mcp.Service{}}
+		for range largeBodies {
+			dial(t, s, "/mcp", smallBody, 2*smallBody)
+		}
+		synctest.Wait()
+		assert.Equal(t, http.StatusTooManyRequests, statusOf(t, dial(t, s, "/operator/runs", smallBody, 2*smallBody)))
 	})
 }

@@ -21,7 +21,7 @@ func TestTheTableOfLimitsHasTheDeclaredFigures(t *testing.T) {
 	require.NoError(t, err)
 	row := func(format string, args ...any) { assert.Contains(t, string(table), "| "+fmt.Sprintf(format, args...)) }
 	row("Body | %d MiB and %d values |", request.MaxBody>>20, request.MaxValues)
-	row("Time for the body † | %v minutes |", operator.BodyTimeout.Minutes())
+	row("Time for the body | %v minutes |", operator.BodyTimeout.Minutes())
 	row("Headers and query | %d MiB, within %v |", operator.MaxHeader>>20, operator.HeaderTimeout)
 	row("`task`, `restrictions` | %d characters |", request.MaxTask)
 	row("`metadata` | %d KiB and %d levels |", request.MaxMetadata>>10, request.MaxNesting)

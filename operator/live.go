@@ -24,36 +24,36 @@ type profileOrder struct {
 	Profile string `json:"profile" max:"255" jsonschema:"The name to save under. A profile of that name is replaced"`
 }
 
-func init() {
+func liveRoutes() []route {
 	frames := []reply{{http.StatusOK, "The tabs and the pictures, until the browser closes", eventStream, gives[live.Message]("LiveMessage")}}
 	inputs, browser := takes[live.Inputs]("Inputs"), gives[live.Browser]("Browser")
-	register(route{
+	return []route{{
 		method: http.MethodGet, path: "/operator/runs/{id}/live", access: byLink, handle: (*Server).watchRun,
 		name: "watchRun", summary: "Watch a run's browser", replies: frames,
-	}, route{
+	}, {
 		method: http.MethodPost, path: "/operator/runs/{id}/input", handle: (*Server).useRun,
 		name: "useRun", summary: "Use the browser of a run that is paused or waiting", body: inputs, replies: noContent,
-	}, route{
+	}, {
 		method: http.MethodGet, path: "/operator/browsers", handle: (*Server).listBrowsers,
 		name: "listBrowsers", summary: "List this node's browsers that no run owns",
 		replies: []reply{{http.StatusOK, "The browsers", echo.MIMEApplicationJSON, gives[browserList]("")}},
-	}, route{
+	}, {
 		method: http.MethodPost, path: "/operator/browsers", handle: (*Server).openBrowser,
 		name: "openBrowser", summary: "Open a browser with no task", body: takes[browserOrder](""),
 		replies: []reply{{http.StatusCreated, "The browser", echo.MIMEApplicationJSON, browser}},
-	}, route{
+	}, {
 		method: http.MethodDelete, path: "/operator/browsers/{id}", handle: onBrowser((*Server).closeBrowser),
 		name: "closeBrowser", summary: "Close such a browser", replies: noContent,
-	}, route{
+	}, {
 		method: http.MethodGet, path: "/operator/browsers/{id}/live", handle: onBrowser((*Server).watchBrowser),
 		name: "watchBrowser", summary: "Watch it", replies: frames,
-	}, route{
+	}, {
 		method: http.MethodPost, path: "/operator/browsers/{id}/input", handle: onBrowser((*Server).useBrowser),
 		name: "useBrowser", summary: "Use it", body: inputs, replies: noContent,
-	}, route{
+	}, {
 		method: http.MethodPost, path: "/operator/browsers/{id}/profile", handle: onBrowser((*Server).saveBrowser),
 		name: "saveBrowser", summary: "Save its login state as a profile", body: takes[profileOrder](""), replies: noContent,
-	})
+	}}
 }
 
 var errViewerLeft = errors.New("the viewer has left")

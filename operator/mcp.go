@@ -1,9 +1,11 @@
 package operator
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"time"
@@ -39,34 +41,37 @@ type (
 	}
 )
 
-func init() {
-	for _, method := range []string{http.MethodPost, http.MethodGet, http.MethodDelete} {
-		register(route{method: method, path: "/mcp", handle: withMCP((*Server).serveMCP)})
+func mcpRoutes() []route {
+	transport := withMCP((*Server).serveMCP)
+	return []route{
+		{method: http.MethodPost, path: "/mcp", handle: transport},
+		{method: http.MethodGet, path: "/mcp", handle: transport},
+		{method: http.MethodDelete, path: "/mcp", handle: transport},
+		{
+			method: http.MethodGet, path: "/operator/mcp", handle: withMCP((*Server).mcpState),
+			name: "getMCP", summary: "Get the MCP switch, clients, grants and waiting approvals, or wait for a change",
+			query: takes[mcpQuery](""), replies: []reply{{http.StatusOK, "How they stand", echo.MIMEApplicationJSON, gives[mcp.State]("")}},
+		}, {
+			method: http.MethodPut, path: "/operator/mcp", handle: withMCP((*Server).switchMCP),
+			name: "switchMCP", summary: "Switch MCP tools on or off", body: takes[mcpSwitch](""), replies: noContent,
+		}, {
+			method: http.MethodPut, path: "/operator/browsers/{id}/tabs/{number}/robot", handle: withMCP(onBrowser((*Server).switchTab)),
+			name: "switchTab", summary: "Open a tab to an MCP client, or close it to it", body: takes[mcpTabSwitch](""), replies: noContent,
+		}, {
+			method: http.MethodPost, path: "/operator/mcp/grants", handle: withMCP((*Server).allowWrites),
+			name: "allowMCPWrites", summary: "Let MCP clients write on a host without asking", body: takes[mcpHost](""), replies: noContent,
+		}, {
+			method: http.MethodDelete, path: "/operator/mcp/grants/{host}", handle: withMCP((*Server).revokeWrites),
+			name: "revokeMCPWrites", summary: "Take a grant back", query: takes[mcpGrantQuery](""), replies: noContent,
+		}, {
+			method: http.MethodPost, path: "/operator/mcp/approvals/{id}", handle: withMCP((*Server).decideWrite),
+			name: "decideMCPWrite", summary: "Allow or decline a write that an MCP client waits to make", body: takes[mcpDecision](""), replies: noContent,
+		}, {
+			method: http.MethodGet, path: "/operator/mcp/clients/{id}/files/{name}", access: byLink, handle: withMCP((*Server).mcpFile),
+			name: "getMCPFile", summary: "Fetch a file that an MCP client's tools have made",
+			replies: []reply{{http.StatusOK, "The file", "*/*", nil}},
+		},
 	}
-	register(route{
-		method: http.MethodGet, path: "/operator/mcp", handle: withMCP((*Server).mcpState),
-		name: "getMCP", summary: "Get the MCP switch, clients, grants and waiting approvals, or wait for a change",
-		query: takes[mcpQuery](""), replies: []reply{{http.StatusOK, "How they stand", echo.MIMEApplicationJSON, gives[mcp.State]("")}},
-	}, route{
-		method: http.MethodPut, path: "/operator/mcp", handle: withMCP((*Server).switchMCP),
-		name: "switchMCP", summary: "Switch MCP tools on or off", body: takes[mcpSwitch](""), replies: noContent,
-	}, route{
-		method: http.MethodPut, path: "/operator/browsers/{id}/tabs/{number}/robot", handle: withMCP(onBrowser((*Server).switchTab)),
-		name: "switchTab", summary: "Open a tab to an MCP client, or close it to it", body: takes[mcpTabSwitch](""), replies: noContent,
-	}, route{
-		method: http.MethodPost, path: "/operator/mcp/grants", handle: withMCP((*Server).allowWrites),
-		name: "allowMCPWrites", summary: "Let MCP clients write on a host without asking", body: takes[mcpHost](""), replies: noContent,
-	}, route{
-		method: http.MethodDelete, path: "/operator/mcp/grants/{host}", handle: withMCP((*Server).revokeWrites),
-		name: "revokeMCPWrites", summary: "Take a grant back", query: takes[mcpGrantQuery](""), replies: noContent,
-	}, route{
-		method: http.MethodPost, path: "/operator/mcp/approvals/{id}", handle: withMCP((*Server).decideWrite),
-		name: "decideMCPWrite", summary: "Allow or decline a write that an MCP client waits to make", body: takes[mcpDecision](""), replies: noContent,
-	}, route{
-		method: http.MethodGet, path: "/operator/mcp/clients/{id}/files/{name}", access: byLink, handle: withMCP((*Server).mcpFile),
-		name: "getMCPFile", summary: "Fetch a file that an MCP client's tools have made",
-		replies: []reply{{http.StatusOK, "The file", "*/*", nil}},
-	})
 }
 
 // mcpConfig reads the flags for MCP.
@@ -113,6 +118,12 @@ func withMCP(handle func(*Server, *call) error) func(*Server, *call) error {
 }
 
 func (s *Server) serveMCP(c *call) error {
+	body, err := c.rawBody()
+	if err != nil {
+		return err
+	}
+	c.endTurn() // the call may go on for as long as a run
+	c.Request().Body = io.NopCloser(bytes.NewReader(body))
 	return s.mcp.ServeRequest(c.Response(), c.Request(), mcp.Caller{Tenant: c.tenant, Base: c.base})
 }
 

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/labstack/echo/v4"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.opentelemetry.io/otel"
@@ -21,12 +20,12 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 )
 
-func init() {
-	register(route{
+func metricsRoutes() []route {
+	return []route{{
 		method: http.MethodGet, path: "/metrics", handle: (*Server).metrics,
 		name: "readMetrics", summary: "This node's figures, for Prometheus",
-		replies: []reply{{http.StatusOK, "The figures", echo.MIMETextPlain, &jsonschema.Schema{Type: "string"}}},
-	})
+		replies: []reply{{http.StatusOK, "The figures", echo.MIMETextPlain, gives[string]("")}},
+	}}
 }
 
 func (s *Server) metrics(c *call) error {

@@ -46,11 +46,11 @@ type offeredTool struct {
 	Allowed bool `json:"allowed"`
 }
 
-func init() {
-	register(
-		route{method: http.MethodGet, path: "/operator/offer", handle: (*Server).offer},
-		route{method: http.MethodPost, path: "/operator/demo", handle: (*Server).startDemo},
-	)
+func offerRoutes() []route {
+	return []route{
+		{method: http.MethodGet, path: "/operator/offer", handle: (*Server).offer},
+		{method: http.MethodPost, path: "/operator/demo", handle: (*Server).startDemo},
+	}
 }
 
 func (s *Server) offer(c *call) error {

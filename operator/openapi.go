@@ -1,64 +1,36 @@
 package operator
 
 import (
-	"encoding/json"
 	"net/http"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/labstack/echo/v4"
-
-	"porthole/internal/loose"
 )
 
-func init() {
-	register(route{
+func openAPIRoutes() []route {
+	return []route{{
 		method: http.MethodGet, path: "/openapi.json", access: byAnyone,
-		handle: func(_ *Server, c *call) error { return sendJSON(c, http.StatusOK, openAPI(c.base, routes)) },
+		handle: func(_ *Server, c *call) error { return sendJSON(c, http.StatusOK, openAPI(c.base, routes())) },
 		name:   "getOpenAPI", summary: "This API as OpenAPI 3.1",
 		replies: []reply{{http.StatusOK, "The document", echo.MIMEApplicationJSON, nil}},
-	})
+	}}
 }
 
 // object is a part of the OpenAPI document.
 type object = map[string]any
 
-// takes describes what a route reads into T, under a title if it has one.
-func takes[T any](title string) *jsonschema.Schema {
-	schema := loose.Schema[T]()
-	schema.Title = title
-	return schema
-}
-
-// gives describes the T that a route writes. Inference takes the fields of an embedded pointer for required, so a T
-// that has one must name the fields that are always there.
-func gives[T any](title string, always ...string) *jsonschema.Schema {
-	schema, err := jsonschema.For[T](&jsonschema.ForOptions{
-		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}},
-	})
-	if err != nil {
-		panic(err) // T cannot be JSON
-	}
-	schema.Title, schema.AdditionalProperties = title, nil
-	if always != nil {
-		schema.Required = always
-	}
-	return schema
-}
-
-var refusalSchema = gives[refusalBody]("Refusal")
-
 // components holds the schemas that a document refers to by title.
 type components map[string]*jsonschema.Schema
 
-func (all components) content(contentType string, schema *jsonschema.Schema) object {
-	switch {
-	case schema == nil:
+func (all components) content(contentType string, describe schema) object {
+	if describe == nil {
 		return object{contentType: object{}}
-	case schema.Title == "":
+	}
+	schema := describe()
+	if schema.Title == "" {
 		return object{contentType: object{"schema": schema}}
 	}
 	all[schema.Title] = schema
@@ -94,7 +66,7 @@ func openAPI(base string, rows []route) object {
 }
 
 func (row route) operation(schemas components) object {
-	responses := object{"default": object{"description": "A refusal", "content": schemas.content(echo.MIMEApplicationJSON, refusalSchema)}}
+	responses := object{"default": object{"description": "A refusal", "content": schemas.content(echo.MIMEApplicationJSON, gives[refusalBody]("Refusal"))}}
 	for _, r := range row.replies {
 		response := object{"description": r.meaning}
 		if r.contentType != "" {
@@ -135,25 +107,14 @@ func (row route) parameters() []object {
 		add("path", match[1], map[string]string{"id": "The run's run_id", "name": "Its name"}[match[1]], true, text)
 	}
 	if row.query != nil {
-		for _, name := range row.query.PropertyOrder {
-			property := row.query.Properties[name]
-			add("query", name, property.Description, slices.Contains(row.query.Required, name), property)
+		query := row.query()
+		for _, name := range query.PropertyOrder {
+			property := query.Properties[name]
+			add("query", name, property.Description, slices.Contains(query.Required, name), property)
 		}
 	}
 	for _, h := range row.headers {
 		add("header", h.name, h.meaning, false, text)
 	}
 	return parameters
-}
-
-// pick returns an object's schema with only the properties that keep accepts, and no title.
-func pick(schema *jsonschema.Schema, keep func(name string) bool) *jsonschema.Schema {
-	picked := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, Required: schema.Required}
-	for _, name := range schema.PropertyOrder {
-		if keep(name) {
-			picked.Properties[name] = schema.Properties[name].CloneSchemas()
-			picked.PropertyOrder = append(picked.PropertyOrder, name)
-		}
-	}
-	return picked
 }

@@ -11,13 +11,13 @@ import (
 	"porthole/web"
 )
 
-func init() {
-	register(
-		route{method: http.MethodGet, path: "/", access: byAnyone, handle: (*Server).dashboard},
-		route{method: http.MethodGet, path: "/assets/{name}", access: byAnyone, handle: (*Server).asset},
-		route{method: http.MethodGet, path: "/third_party/lit-html.js", access: byAnyone, handle: (*Server).asset},
-		route{method: http.MethodGet, path: "/operator/runs/{id}/view", access: byLink, handle: (*Server).view},
-	)
+func pageRoutes() []route {
+	return []route{
+		{method: http.MethodGet, path: "/", access: byAnyone, handle: (*Server).dashboard},
+		{method: http.MethodGet, path: "/assets/{name}", access: byAnyone, handle: (*Server).asset},
+		{method: http.MethodGet, path: "/third_party/lit-html.js", access: byAnyone, handle: (*Server).asset},
+		{method: http.MethodGet, path: "/operator/runs/{id}/view", access: byLink, handle: (*Server).view},
+	}
 }
 
 // pagePolicy lets a page load only its own files, and what the links in events open.

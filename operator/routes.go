@@ -1,20 +1,13 @@
 package operator
 
 import (
-	"context"
-	"errors"
 	"net/http"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
-
-	"porthole/operator/request"
-	"porthole/operator/store"
 )
 
 // A route is one row of the table from which the router, the OpenAPI document and the test of access are made.
@@ -25,7 +18,7 @@ type route struct {
 
 	// The rest describes the route. One with no name is a page, and is left out of the OpenAPI document.
 	name, summary string
-	query, body   *jsonschema.Schema // objects; one with a title is described once, under that name
+	query, body   schema // objects; one with a title is described once, under that name
 	headers       []header
 	replies       []reply
 }
@@ -37,30 +30,17 @@ type header struct{ name, meaning string }
 type reply struct {
 	status      int
 	meaning     string
-	contentType string             // empty if there is no body
-	schema      *jsonschema.Schema // of the body, or of each message of a stream
+	contentType string // empty if there is no body
+	schema      schema // of the body, or of each message of a stream
 }
 
-// routes is filled as the program starts: each file registers the rows that it serves.
-var routes []route
-
-func register(rows ...route) { routes = append(routes, rows...) }
-
-// A call is a request that was let in.
-type call struct {
-	echo.Context
-	tenant string
-	// base is where the caller reaches the service, with no slash at its end.
-	base string
-	// linkExpires is set if the call came by a signed link.
-	linkExpires time.Time
-
-	intake *intake
-	turn   chan struct{} // held while the call has a large body in hand
+// routes returns the table. Each file has the rows that it serves.
+func routes() []route {
+	return slices.Concat(
+		streamRoutes(), runRoutes(), artifactRoutes(), aguiRoutes(), savedRoutes(), liveRoutes(), mcpRoutes(),
+		healthRoutes(), metricsRoutes(), openAPIRoutes(), smallOpenAPIRoutes(), pageRoutes(), signInRoutes(), offerRoutes(),
+	)
 }
-
-// ctx ends when the caller leaves.
-func (c *call) ctx() context.Context { return c.Request().Context() }
 
 var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 
@@ -75,7 +55,7 @@ func (s *Server) router() http.Handler {
 			return err
 		},
 	}))
-	for _, row := range routes {
+	for _, row := range routes() {
 		methods := []string{row.method}
 		if row.method == http.MethodGet && row.access == byAnyone {
 			methods = append(methods, http.MethodHead) // which monitors send
@@ -103,47 +83,4 @@ func oneLeadingSlash(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		return next(c)
 	}
-}
-
-// unreadBody is the most of a body that net/http discards by itself.
-const unreadBody = 256 << 10
-
-// refusalBody is how every error is sent.
-type refusalBody struct {
-	Error *request.Refusal `json:"error"`
-}
-
-// refuse answers a handler's error. Only a refusal's own words reach the caller; any other cause is logged.
-func (s *Server) refuse(err error, c echo.Context) {
-	req, header := c.Request(), c.Response().Header()
-	refusal, known := errors.AsType[*request.Refusal](err)
-	switch {
-	case known:
-	case req.Context().Err() != nil:
-		return // the caller has left
-	case errors.Is(err, store.ErrUnavailable):
-		refusal = request.Unavailable("%v", err)
-	case errors.Is(err, echo.ErrNotFound):
-		refusal = request.NotFound("nothing is served at %.200q; /openapi.json lists the calls", req.URL.Path)
-	case errors.Is(err, echo.ErrMethodNotAllowed):
-		refusal = request.Refuse(http.StatusMethodNotAllowed, "method_not_allowed",
-			"%.200q takes %s, not %.20s", req.URL.Path, header.Get(echo.HeaderAllow), req.Method)
-	default:
-		s.log.Error().Err(err).Str("method", req.Method).Str("path", req.URL.Path).Msg("a call failed")
-		refusal = request.Refuse(http.StatusInternalServerError, "internal", "the service failed; its log has the cause")
-	}
-	if c.Response().Committed {
-		return
-	}
-	if refusal.RetryAfter > 0 {
-		header.Set(echo.HeaderRetryAfter, strconv.Itoa(int(max(refusal.RetryAfter, time.Second).Seconds())))
-	}
-	if refusal.Status == http.StatusUnauthorized {
-		header.Set(echo.HeaderWWWAuthenticate, `Bearer realm="porthole"`)
-	}
-	if req.ContentLength < 0 || req.ContentLength > unreadBody {
-		header.Set(echo.HeaderConnection, "close")
-		defer discardBody(c)
-	}
-	_ = sendJSON(c, refusal.Status, refusalBody{refusal}) // nobody is left to tell
 }

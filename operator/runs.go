@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/labstack/echo/v4"
 
 	"porthole/internal/loose"
@@ -39,43 +40,42 @@ var (
 	noContent    = []reply{{status: http.StatusNoContent, meaning: "It is so"}}
 )
 
-func init() {
-	listSchema := gives[runs.Page]("RunList")
-	listSchema.Properties["runs"].Items.Required = runAlwaysHas
-	register(route{
+func runRoutes() []route {
+	listSchema := gives[runs.Page]("RunList").changed(func(s *jsonschema.Schema) { s.Properties["runs"].Items.Required = runAlwaysHas })
+	return []route{{
 		method: http.MethodPost, path: "/operator/runs", handle: (*Server).startRun,
 		name: "startRun", summary: "Start a task in a browser, with no stream. With wait, get its final_result in the same call",
 		query: waitSchema, body: requestSchema, headers: []header{idempotencyKey}, replies: []reply{theRun, notEnded},
-	}, route{
+	}, {
 		method: http.MethodGet, path: "/operator/runs", handle: (*Server).listRuns,
 		name: "listRuns", summary: "List runs, newest first",
 		query: takes[listQuery](""), replies: []reply{{http.StatusOK, "One page", echo.MIMEApplicationJSON, listSchema}},
-	}, route{
+	}, {
 		method: http.MethodGet, path: "/operator/runs/{id}", handle: (*Server).getRun,
 		name: "getRun", summary: "Get a run, or wait for its final_result",
 		query: waitSchema, replies: []reply{theRun, notEnded},
-	}, route{
+	}, {
 		method: http.MethodDelete, path: "/operator/runs/{id}", handle: (*Server).deleteRun,
 		name: "deleteRun", summary: "Delete a run and its files, cancelling it first", replies: noContent,
-	}, route{
+	}, {
 		method: http.MethodPost, path: "/operator/runs/{id}/cancel", handle: command((*runs.Service).Cancel),
 		name: "cancelRun", summary: "Cancel a run", replies: []reply{theRun},
-	}, route{
+	}, {
 		method: http.MethodPost, path: "/operator/runs/{id}/pause", handle: command((*runs.Service).Pause),
 		name: "pauseRun", summary: "Hold a run before its next action", replies: []reply{theRun},
-	}, route{
+	}, {
 		method: http.MethodPost, path: "/operator/runs/{id}/resume", handle: command((*runs.Service).Resume),
 		name: "resumeRun", summary: "Let a paused run go on", replies: []reply{theRun},
-	}, route{
+	}, {
 		method: http.MethodPost, path: "/operator/runs/{id}/reply", handle: (*Server).replyToRun,
 		name: "replyToRun", summary: "Answer a run's question, or give it guidance",
 		body: takes[runs.Reply]("Reply"), replies: []reply{theRun},
-	})
+	}}
 }
 
 func (s *Server) startRun(c *call) error {
 	var options waitQuery
-	rest, err := c.splitQuery(waitSchema, &options)
+	rest, err := splitQuery(c, &options)
 	if err != nil {
 		return err
 	}
@@ -166,14 +166,6 @@ func (s *Server) listRuns(c *call) error {
 
 func (s *Server) deleteRun(c *call) error {
 	return c.acknowledge(s.runs.Delete(c.ctx(), c.tenant, c.param("id")))
-}
-
-// acknowledge answers a call that has nothing to give back.
-func (c *call) acknowledge(err error) error {
-	if err != nil {
-		return err
-	}
-	return c.NoContent(http.StatusNoContent)
 }
 
 // command makes a handler of a method that acts on one run.

@@ -29,14 +29,7 @@ const (
 // each reader its last event, and closes everything that Open opened.
 func (s *Server) Serve(ctx context.Context) (err error) {
 	defer s.close()
-	server := &http.Server{
-		Handler:           s.router(),
-		ReadHeaderTimeout: headerTimeout,
-		ReadTimeout:       bodyTimeout, // net/http lifts it once the body has been read
-		MaxHeaderBytes:    maxHeader,
-		IdleTimeout:       idleTimeout,
-		ErrorLog:          log.New(s.log, "", 0),
-	}
+	server := s.httpServer()
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(s.listener) }()
@@ -56,6 +49,17 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	}
 	within(flushTime, func(ctx context.Context) { _ = server.Shutdown(ctx) }) // Close cuts whatever is left
 	return err
+}
+
+func (s *Server) httpServer() *http.Server {
+	return &http.Server{
+		Handler:           s.router(),
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       bodyTimeout, // net/http lifts it once the body has been read
+		MaxHeaderBytes:    maxHeader,
+		IdleTimeout:       idleTimeout,
+		ErrorLog:          log.New(s.log, "", 0),
+	}
 }
 
 func within(limit time.Duration, do func(context.Context)) {

@@ -13,12 +13,12 @@ import (
 // signInLifetime is how long the dashboard goes on without being given the token again.
 const signInLifetime = 12 * time.Hour
 
-func init() {
-	register(
-		route{method: http.MethodGet, path: "/operator/sign-in", access: byAnyone, handle: (*Server).signInNeeded},
-		route{method: http.MethodPost, path: "/operator/sign-in", handle: (*Server).signIn},
-		route{method: http.MethodPost, path: "/operator/sign-out", handle: (*Server).signOut},
-	)
+func signInRoutes() []route {
+	return []route{
+		{method: http.MethodGet, path: "/operator/sign-in", access: byAnyone, handle: (*Server).signInNeeded},
+		{method: http.MethodPost, path: "/operator/sign-in", handle: (*Server).signIn},
+		{method: http.MethodPost, path: "/operator/sign-out", handle: (*Server).signOut},
+	}
 }
 
 func (s *Server) signInNeeded(c *call) error {

@@ -16,18 +16,20 @@ var (
 )
 
 // runRequest reads a request from a call's body or, if it has none, from what is left of its query.
-func (c *call) runRequest(query url.Values) (*request.Request, error) {
-	body, err := c.jsonBody()
-	switch {
-	case err != nil:
-		return nil, err
-	case len(bytes.TrimSpace(body)) == 0:
-		return request.FromQuery(query)
-	case len(query) > 0:
-		name := slices.Min(slices.Collect(maps.Keys(query)))
-		return nil, request.Invalid(name, "this call takes no %.80q in its query; put all of the request in the body", name)
-	}
-	return request.Parse(body)
+func (c *call) runRequest(query url.Values) (r *request.Request, err error) {
+	err = c.parseBody(func(body []byte) (err error) {
+		switch {
+		case len(bytes.TrimSpace(body)) == 0:
+			r, err = request.FromQuery(query)
+		case len(query) > 0:
+			name := slices.Min(slices.Collect(maps.Keys(query)))
+			err = request.Invalid(name, "this call takes no %.80q in its query; put all of the request in the body", name)
+		default:
+			r, err = request.Parse(body)
+		}
+		return err
+	})
+	return r, err
 }
 
 // start is the one way by which a call starts a run. An attended one ends when its readers have left.

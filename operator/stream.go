@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"porthole/operator/request"
 	"porthole/operator/runs"
 	"porthole/stream"
@@ -20,30 +22,32 @@ type streamQuery struct {
 
 var streamQuerySchema = takes[streamQuery]("")
 
-func init() {
+func streamRoutes() []route {
 	replies := []reply{
 		{http.StatusOK, "The run's events, one in each message, until done", eventStream, gives[stream.Event]("Event", "type", "run_id", "time", "step")},
 		{status: http.StatusNoContent, meaning: "Last-Event-ID names the run's last event"},
 	}
-	inQuery := pick(requestSchema, func(name string) bool {
+	inQuery := requestSchema.only(func(name string) bool {
 		return !slices.Contains([]string{"api_key", "webhook_secret", "copilotModel"}, name)
+	}).changed(func(s *jsonschema.Schema) {
+		options := streamQuerySchema()
+		maps.Copy(s.Properties, options.Properties)
+		s.PropertyOrder = append(s.PropertyOrder, options.PropertyOrder...)
 	})
-	maps.Copy(inQuery.Properties, streamQuerySchema.Properties)
-	inQuery.PropertyOrder = append(inQuery.PropertyOrder, streamQuerySchema.PropertyOrder...)
 
-	register(route{
+	return []route{{
 		method: http.MethodPost, path: "/operator/stream", handle: (*Server).stream,
 		name: "streamRun", summary: "Start a run and read its events",
 		query: streamQuerySchema, body: requestSchema, headers: []header{idempotencyKey, lastEventID}, replies: replies,
-	}, route{
+	}, {
 		method: http.MethodGet, path: "/operator/stream", handle: (*Server).stream,
 		name: "streamRunByQuery", summary: "The same for a browser's EventSource, with no credentials in the query",
 		query: inQuery, headers: []header{idempotencyKey, lastEventID}, replies: replies,
-	}, route{
+	}, {
 		method: http.MethodGet, path: "/operator/runs/{id}/events", access: byLink, handle: (*Server).events,
 		name: "readEvents", summary: "Read a run's events, from its start or from Last-Event-ID",
 		query: streamQuerySchema, headers: []header{lastEventID}, replies: replies,
-	})
+	}}
 }
 
 // A cursor is a place in a run's events: after seq, or at the start if that is 0.
@@ -57,7 +61,7 @@ type cursor struct {
 // stream starts a run and sends its events. A caller that has had an event of a run only ever gets the rest.
 func (s *Server) stream(c *call) error {
 	var options streamQuery
-	rest, err := c.splitQuery(streamQuerySchema, &options)
+	rest, err := splitQuery(c, &options)
 	if err != nil {
 		return err
 	}

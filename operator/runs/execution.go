@@ -194,6 +194,7 @@ func (e *execution) callAgent() (result agent.Result, err error) {
 		}
 	}()
 	uploads, err := e.files.upload(e.ctx, e.plan.Request.Files)
+	e.plan.Request.Files = nil // they are read from the store from now on
 	if err != nil {
 		return result, err
 	}

@@ -39,6 +39,7 @@ type plan struct {
 
 // plan reaches no network but the store's, and refuses with a *request.Refusal.
 func (s *Service) plan(ctx context.Context, tenant string, o order) (p *plan, err error) {
+	o.Request = new(*o.Request) // so that the run can let go of its files
 	p = &plan{order: o}
 	req := o.Request
 	offer := catalogue.Offer{Vision: req.UseVision, Files: len(req.Files) > 0, Allowed: s.config.AllowTools}
