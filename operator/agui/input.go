@@ -5,9 +5,12 @@ package agui
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
+	"slices"
 	"strings"
 
+	"porthole/internal/loose"
 	"porthole/operator/request"
 	"porthole/operator/runs"
 	"porthole/stream"
@@ -31,14 +34,26 @@ type Answer struct {
 
 // runAgentInput is the part of the protocol's RunAgentInput that a run uses.
 type runAgentInput struct {
-	ThreadID string `json:"threadId"`
-	RunID    string `json:"runId"`
-	Messages []struct {
-		Role    string
-		Content json.RawMessage
-	}
-	ForwardedProps map[string]json.RawMessage
-	Resume         []resumeEntry
+	ThreadID       string                     `json:"threadId,omitzero"`
+	RunID          string                     `json:"runId,omitzero"`
+	Messages       []known[message]           `json:"messages,omitzero"`
+	ForwardedProps map[string]json.RawMessage `json:"forwardedProps,omitzero"`
+	Resume         []known[resumeEntry]       `json:"resume,omitzero"`
+	// Tools are the front end's. They are read only so that the names of a request's tools are not lost here.
+	Tools []map[string]any `json:"tools,omitzero"`
+}
+
+// unused are the protocol's other members.
+var unused = []string{"protocolVersion", "parentRunId", "state", "context"}
+
+// known reads the members that a T has, and leaves the others.
+type known[T any] struct{ is T }
+
+func (k *known[T]) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &k.is) }
+
+type message struct {
+	Role    string
+	Content json.RawMessage
 }
 
 type resumeEntry struct {
@@ -46,50 +61,77 @@ type resumeEntry struct {
 	Payload             json.RawMessage
 }
 
-// Parse reads a RunAgentInput, or a plain request. The task is the last message of the user, and the other fields of
-// the request are forwardedProps, or its member "porthole" if there is one. Its error is always a *request.Refusal.
+// Parse reads a RunAgentInput, or a plain request. The task is the last message of the user. The other fields of the
+// request stand beside the protocol's, or in forwardedProps, or in its member "porthole" if there is one.
+// Its error is always a *request.Refusal.
 func Parse(body []byte) (Input, error) {
-	body, err := request.Text(body)
-	if err != nil {
+	var members map[string]json.RawMessage
+	if err := request.Decode(body, &members); err != nil {
 		return Input{}, err
 	}
-	var given runAgentInput
-	err = json.Unmarshal(body, &given)
-	if given.Messages == nil {
+	if len(take(maps.Clone(members), "messages")) == 0 {
 		r, err := request.Parse(body)
 		return Input{Request: r}, err
 	}
-	if err != nil {
-		return Input{}, request.Invalid("", "the body is not AG-UI's RunAgentInput: %.200v", err)
-	}
+	take(members, unused...)
+	var given runAgentInput
+	err := request.Decode(join(take(members, loose.Schema[runAgentInput]().PropertyOrder...)), &given)
 	input := Input{ThreadID: given.ThreadID, RunID: given.RunID}
-	if len(given.Resume) > 0 {
-		input.Answer, err = given.Resume[0].answer()
-	} else {
-		input.Request, err = given.request()
+	switch {
+	case err != nil:
+	case len(given.Resume) > 0:
+		input.Answer, err = given.Resume[0].is.answer()
+	default:
+		input.Request, err = given.request(members)
 	}
 	return input, err
 }
 
-func (in runAgentInput) request() (*request.Request, error) {
+// take removes and returns the members that have one of the names, however it is written.
+func take(members map[string]json.RawMessage, names ...string) map[string]json.RawMessage {
+	taken := map[string]json.RawMessage{}
+	for given, value := range members {
+		if slices.ContainsFunc(names, func(name string) bool { return loose.Fold(name) == loose.Fold(given) }) {
+			taken[given] = value
+			delete(members, given)
+		}
+	}
+	return taken
+}
+
+func join(members map[string]json.RawMessage) []byte {
+	object, _ := json.Marshal(members) // every part is JSON already
+	return object
+}
+
+func (in runAgentInput) request(beside map[string]json.RawMessage) (*request.Request, error) {
 	props := in.ForwardedProps
 	if own, ok := props["porthole"]; ok {
-		if props = nil; json.Unmarshal(own, &props) != nil {
+		if props = nil; loose.Decode(own, &props) != nil {
 			return nil, request.Invalid("forwardedProps", "forwardedProps.porthole must be an object of request fields")
 		}
 	}
 	var task string
-	for _, message := range in.Messages {
-		if message.Role == "user" {
-			task = textOf(message.Content)
+	for _, m := range in.Messages {
+		if strings.EqualFold(m.is.Role, "user") {
+			task = textOf(m.is.Content)
 		}
 	}
 	fields := map[string]json.RawMessage{}
 	fields["task"], _ = json.Marshal(task)
 	fields["thread_id"], _ = json.Marshal(in.ThreadID)
 	maps.Copy(fields, props)
-	body, _ := json.Marshal(fields) // every part is JSON already
-	return request.Parse(body)
+	for name, value := range beside {
+		if _, twice := props[name]; twice {
+			return nil, request.Invalid(name, "%.80s is given twice: in forwardedProps and beside it", name)
+		}
+		fields[name] = value
+	}
+	r, err := request.Parse(join(fields))
+	if refusal, ok := errors.AsType[*request.Refusal](err); ok && refusal.Field == "task" && task == "" {
+		return nil, request.Invalid("messages", "messages has no message of role user with text in it, which would be the task")
+	}
+	return r, err
 }
 
 // textOf returns the words of a message's content, which is text or a list of parts.
