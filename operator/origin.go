@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,6 +53,10 @@ func (s *Server) checkSource(req *http.Request, need access) error {
 		return request.Refuse(http.StatusForbidden, "forbidden_host",
 			"this service has no tokens, so it answers as localhost and not as %.100q; start it with --token, or name the host in --public-url", req.Host)
 	}
+	if len(s.tokens) == 0 && need != byAnyone && forwardedFromElsewhere(req.Header) {
+		return request.Refuse(http.StatusForbidden, "forbidden_proxy",
+			"this service has no tokens, so it answers only its own machine, and a proxy says that this call is from another; start it with --token")
+	}
 	origin, site := req.Header.Get(echo.HeaderOrigin), req.Header.Get(echo.HeaderSecFetchSite)
 	if origin == "" && need == byAnyone {
 		return nil // a link to the dashboard may be followed from anywhere
@@ -66,6 +71,17 @@ func (s *Server) checkSource(req *http.Request, need access) error {
 		return nil
 	}
 	return request.Refuse(http.StatusForbidden, "forbidden_origin", "a page of another site may call this service only if --allow-origin names it")
+}
+
+var addressInHeader = regexp.MustCompile(`\d+(\.\d+){3}|[[:xdigit:]]*(:[[:xdigit:].]*){2,}`)
+
+// forwardedFromElsewhere reports whether a proxy names an address off loopback on a call's way.
+func forwardedFromElsewhere(header http.Header) bool {
+	hops := slices.Concat(header.Values(echo.HeaderXForwardedFor), header.Values(echo.HeaderXRealIP), header.Values("Forwarded"))
+	return slices.ContainsFunc(addressInHeader.FindAllString(strings.Join(hops, ","), -1), func(hop string) bool {
+		address, err := netip.ParseAddr(hop)
+		return err == nil && !address.Unmap().IsLoopback()
+	})
 }
 
 func (s *Server) isOwnOrigin(req *http.Request, origin string) bool {
