@@ -19,7 +19,9 @@ import (
 func TestTheTableOfLimitsHasTheDeclaredFigures(t *testing.T) {
 	table, err := os.ReadFile("../docs/limits.md")
 	require.NoError(t, err)
-	row := func(format string, args ...any) { assert.Contains(t, string(table), "| "+fmt.Sprintf(format, args...)) }
+	row := func(format string, args ...any) {
+		assert.Contains(t, strings.ReplaceAll(string(table), ",000", "000"), "| "+fmt.Sprintf(format, args...))
+	}
 	row("Body | %d MiB and %d values |", request.MaxBody>>20, request.MaxValues)
 	row("Time for the body | %v minutes |", operator.BodyTimeout.Minutes())
 	row("Headers and query | %d MiB, within %v |", operator.MaxHeader>>20, operator.HeaderTimeout)

@@ -24,6 +24,12 @@ type ref struct{ Tenant, ID string }
 // key is that of the run's log, and of all its files.
 func (r ref) key() string { return store.TenantKey(r.Tenant, r.ID) }
 
+// made is the time in the run's ID, to the millisecond.
+func (r ref) made() time.Time {
+	id, _ := uuid.Parse(r.ID)
+	return time.Unix(id.Time().UnixTime())
+}
+
 // entry is one record of a run's log.
 type entry struct {
 	Head head `json:"head"`

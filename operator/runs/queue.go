@@ -81,7 +81,7 @@ func (s *Service) schedule() {
 			if s.slots.setBacklog(ok); !ok {
 				return nil
 			}
-			if s.roster.holds(r) {
+			if s.roster.holds(r) || s.restored(r) { // a sweep ends the latter
 				continue
 			}
 			if !s.slots.take() {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
-
 	"porthole/operator/store"
 	"porthole/stream"
 )
@@ -18,6 +16,7 @@ const startTime = 10 * time.Minute
 var (
 	errNodeLost  = errors.New("the service stopped while this run was going; it was not started again, because it may have acted already")
 	errQueueTime = errors.New("the run waited too long for a browser, and was never started")
+	errRestored  = errors.New("the data folder was restored from a copy in which this run was waiting; it was not started, because it may have run since that copy was made")
 )
 
 // sweep looks after the runs that nobody else does: those with no reader, and those with no node.
@@ -85,13 +84,15 @@ func (s *Service) chore(r ref, what string, do func(context.Context) error) {
 func (s *Service) rescue(ctx context.Context, r ref) error {
 	last, err := s.last(ctx, r)
 	switch {
-	case errors.Is(err, store.ErrNotFound) && age(r) > startTime:
+	case errors.Is(err, store.ErrNotFound) && time.Since(r.made()) > startTime:
 		return s.purge(ctx, r, nil)
 	case err != nil:
 		return err
 	case last.Head.Status.Ended():
 		return s.settle(ctx, r)
-	case last.Head.Status == stream.Queued && age(r) > s.config.Limits.QueueTime:
+	case last.Head.Status == stream.Queued && s.restored(r):
+		err = s.endWithoutNode(ctx, r, last.rev, errRestored)
+	case last.Head.Status == stream.Queued && time.Since(r.made()) > s.config.Limits.QueueTime:
 		err = s.endWithoutNode(ctx, r, last.rev, errQueueTime)
 	case last.Head.Status != stream.Queued && !s.alive(ctx, r, last.Head.Node):
 		err = s.endWithoutNode(ctx, r, last.rev, errNodeLost)
@@ -113,7 +114,5 @@ func (s *Service) alive(ctx context.Context, r ref, node string) bool {
 	return err == nil
 }
 
-func age(r ref) time.Duration {
-	id, _ := uuid.Parse(r.ID)
-	return time.Since(time.Unix(id.Time().UnixTime()))
-}
+// restored reports whether a run came with a copy of the data folder.
+func (s *Service) restored(r ref) bool { return r.made().Before(s.store.Copied()) }

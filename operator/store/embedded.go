@@ -1,32 +1,24 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
-	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 )
 
-// embedded is a NATS server inside the process, and the lock on its folder.
+// embedded is a NATS server inside the process, and its folder.
 type embedded struct {
-	dir    string
-	lock   *flock.Flock
+	*folder
 	log    zerolog.Logger
 	server atomic.Pointer[server.Server]
 	// broken says that a write to the disk has failed since the server started.
@@ -37,16 +29,17 @@ type embedded struct {
 
 // startEmbedded takes the data folder and connects to a server on it. It fills in a missing secret key.
 func (s *Store) startEmbedded(config *Config) (err error) {
-	if s.embedded, err = takeFolder(config.Dir); err != nil {
+	taken, err := takeFolder(config.Dir)
+	if err != nil {
 		return err
 	}
+	e := &embedded{folder: taken, log: config.Log}
+	s.embedded = e
 	if config.SecretKey == "" {
-		if config.SecretKey, err = s.embedded.keep("secret-key", rand.Text()+rand.Text()); err != nil {
+		if config.SecretKey, err = e.keep("secret-key", rand.Text()+rand.Text()); err != nil {
 			return err
 		}
 	}
-	e := s.embedded
-	e.log = config.Log
 	if err := e.serve(); err != nil {
 		return err
 	}
@@ -116,52 +109,6 @@ func (s *Store) mend(ctx context.Context) {
 	}
 }
 
-// takeFolder makes dir private and locks it, unless it holds a newer format.
-func takeFolder(dir string) (*embedded, error) {
-	if dir == "" {
-		return nil, errors.New("the store needs --data-dir or --nats-url")
-	}
-	if found, err := os.ReadFile(filepath.Join(dir, "format")); err == nil {
-		version, err := strconv.Atoi(string(bytes.TrimSpace(found)))
-		if err != nil {
-			return nil, fmt.Errorf("%s is not a Porthole data folder: its file \"format\" holds no number", dir)
-		}
-		if err := checkFormat(version); err != nil {
-			return nil, err
-		}
-	}
-	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700)); err != nil {
-		return nil, fmt.Errorf("cannot use --data-dir: %w", err)
-	}
-	e := &embedded{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
-	if locked, err := e.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("cannot lock --data-dir: %w", err)
-	} else if !locked {
-		return nil, fmt.Errorf("the data folder %s is in use: another Porthole process holds its lock; stop that one, or give another --data-dir", dir)
-	}
-	_, err := e.keep("format", strconv.Itoa(format))
-	return e, err
-}
-
-// keep returns the line in a file of the folder, which it first makes with initial if there is none.
-func (e *embedded) keep(name, initial string) (string, error) {
-	path := filepath.Join(e.dir, name)
-	found, err := os.ReadFile(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return strings.TrimSpace(string(found)), err
-	}
-	// A crash must leave the whole file or none.
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_SYNC, 0o600)
-	if err != nil {
-		return "", err
-	}
-	_, err = file.WriteString(initial + "\n")
-	if err := errors.Join(err, file.Close()); err != nil {
-		return "", err
-	}
-	return initial, os.Rename(file.Name(), path)
-}
-
 func (e *embedded) shutDown() {
 	if srv := e.server.Load(); srv != nil {
 		srv.Shutdown()
@@ -175,7 +122,7 @@ func (e *embedded) stop() {
 		e.mending.Wait()
 	}
 	e.shutDown()
-	_ = e.lock.Unlock() // the lock goes with the process in any case
+	e.release()
 }
 
 // serverLog passes on what the embedded server has to say about trouble.

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -22,12 +20,6 @@ type mark struct {
 	Format int `json:"format"`
 	// KeyCheck is derived from the secret key, so that a node with another one is refused at once.
 	KeyCheck []byte `json:"key_check"`
-}
-
-// InFolder reports whether a folder holds an embedded store.
-func InFolder(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "format"))
-	return err == nil
 }
 
 func checkFormat(found int) error {

@@ -144,6 +144,15 @@ func (s *Store) logTrouble(_ *nats.Conn, _ *nats.Subscription, err error) {
 // Embedded reports whether this process is the store's only user.
 func (s *Store) Embedded() bool { return s.embedded != nil }
 
+// Copied returns when the data folder was last found to be a copy, such as a restored backup, or else zero.
+// Work that was waiting in it then may have been done from the original.
+func (s *Store) Copied() time.Time {
+	if !s.Embedded() {
+		return time.Time{}
+	}
+	return s.embedded.copied
+}
+
 // Servers returns the URLs of the external servers that are known so far.
 func (s *Store) Servers() []string {
 	if s.Embedded() {
