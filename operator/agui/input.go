@@ -129,7 +129,7 @@ func (in runAgentInput) request(beside map[string]json.RawMessage) (*request.Req
 	}
 	r, err := request.Parse(join(fields))
 	if refusal, ok := errors.AsType[*request.Refusal](err); ok && refusal.Field == "task" && task == "" {
-		return nil, request.Invalid("messages", "messages has no message of role user with text in it, which would be the task")
+		return nil, request.Invalid("task", "task is required, and messages has no message of role user with text in it")
 	}
 	return r, err
 }
