@@ -12,7 +12,7 @@ NEWER_NODE = scripts/need-node 20.19
 # tagged lists the packages that have a test under a build tag.
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build .*$(1)' --include='*_test.go' --exclude-dir=node_modules --exclude-dir=.cache .)))
 
-.PHONY: help build browser demo serve test e2e n8n soak lint bench dist third-party library models
+.PHONY: help build browser demo serve test e2e n8n soak fresh lint bench dist third-party library models
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -47,6 +47,10 @@ n8n: ## Run the example workflow in a real n8n, which is a large download
 
 soak: browser ## Run the long tests
 	go test -tags soak -timeout 3h $(ARGS) $(call tagged,soak)
+
+fresh: browser ## Check 1,000 views of a page that changes late, with every core busy
+	@scripts/npm-packages e2e/apps
+	go test -tags e2e -timeout 1h -v ./e2e -run Fresh -chains 1000 -loaded
 
 lint: ## Check the Go and the JavaScript
 	@$(NEWER_NODE)

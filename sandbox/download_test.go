@@ -21,13 +21,13 @@ func TestDownloadsAreWaitedForAndKeptOnce(t *testing.T) {
 			<a id=attribute download="attribute.txt" href="/slow?ms=100">3</a> <a id=climb href="/file?name=../../climb.txt">4</a>
 			<a id=blob onclick="Object.assign(document.createElement('a'), {download: 'blob.txt', href: window.URL.createObjectURL(new Blob(['0']))}).click()">5</a>
 			<a id=huge href="/huge">6</a>`,
-		"/slow": answerAfter,
+		"/slow": sandboxtest.AnswerAfter,
 		"/file": func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", "text/plain")
 			w.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", r.FormValue("name")))
 			_ = http.NewResponseController(w).Flush()
 			r.Form.Set("ms", "50")
-			answerAfter(w, r)
+			sandboxtest.AnswerAfter(w, r)
 		},
 		"/huge": func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", "application/zip")

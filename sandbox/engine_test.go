@@ -59,16 +59,6 @@ func activeTab(t testing.TB, browser *sandbox.Browser) *sandbox.Tab {
 // neverAnswer holds a request until its client gives up.
 func neverAnswer(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 
-// answerAfter waits for the milliseconds in the query's ms.
-func answerAfter(w http.ResponseWriter, r *http.Request) {
-	delay, _ := time.ParseDuration(r.FormValue("ms") + "ms")
-	select {
-	case <-time.After(delay):
-		_, _ = io.WriteString(w, "0")
-	case <-r.Context().Done():
-	}
-}
-
 // listener collects all that a browser tells its run.
 type listener struct {
 	mu       sync.Mutex

@@ -1,13 +1,8 @@
 package sandbox_test
 
 import (
-	"encoding/json"
-	"flag"
-	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
-	"os"
 	"testing"
 	"time"
 
@@ -20,43 +15,8 @@ import (
 	"porthole/sandbox/sandboxtest"
 )
 
-var chains = flag.Int("chains", 80, "how many chains of causes the freshness test tries")
-
 // patient settings outlast any test, so a wait that should end by itself fails the test if it runs to their limit.
 var patient = sandbox.Options{Settings: sandbox.Settings{ActionTimeout: loose.Seconds(10 * eventually), NavigationTimeout: loose.Seconds(10 * eventually)}}
-
-func TestEveryChainOfCausesHasEndedWhenAnActionSettles(t *testing.T) {
-	t.Parallel()
-	page, err := os.ReadFile("testdata/causes.html")
-	require.NoError(t, err)
-	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": string(page), "/slow": answerAfter})
-	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
-	causes := sandboxtest.Eval[[]string](t, tab, "Object.keys(causes)")
-
-	type link struct {
-		Cause string `json:"cause"`
-		N     int    `json:"n"`
-	}
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range *chains {
-		chain := []link{{causes[i%len(causes)], random.IntN(40)}}
-		for range min(i/len(causes), random.IntN(4)) {
-			chain = append(chain, link{causes[random.IntN(len(causes))], random.IntN(40)})
-		}
-		result := fmt.Sprintf("Chain %d has ended.", i)
-		plan, _ := json.Marshal(map[string]any{"chain": chain, "result": result})
-		sandboxtest.Eval[any](t, tab, "plan = "+string(plan))
-
-		effects := settledClick(t, tab, "#go")
-		view, err := tab.View(t.Context(), sandbox.ViewOptions{Full: true})
-
-		require.NoError(t, err)
-		if !assert.Contains(t, view.Text, result, "stale after %v", chain) {
-			tab = sandboxtest.Open(t, tab.Browser(), site.URL)
-		}
-		assert.False(t, effects.Quiet())
-	}
-}
 
 func TestLateChangesAreWaitedFor(t *testing.T) {
 	t.Parallel()
@@ -78,16 +38,16 @@ func TestLateChangesAreWaitedFor(t *testing.T) {
 		"a busy, polling page":     `<button onclick="setTimeout(() => fetch('/slow?ms=50').then(() => ` + show + `), 50)">Go</button><script>setInterval(() => fetch('/slow?ms=5'), 40); (function draw() { requestAnimationFrame(draw) })()</script>`,
 	}
 	shared := sandboxtest.Pages{
-		"/slow": answerAfter,
+		"/slow": sandboxtest.AnswerAfter,
 		"/parts": func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			_ = http.NewResponseController(w).Flush()
 			r.URL.RawQuery = "ms=150"
-			answerAfter(w, r)
+			sandboxtest.AnswerAfter(w, r)
 		},
 		"/slow-page": func(w http.ResponseWriter, r *http.Request) {
 			r.URL.RawQuery = "ms=100"
-			answerAfter(w, r)
+			sandboxtest.AnswerAfter(w, r)
 			_, _ = io.WriteString(w, " shown")
 		},
 		"/worker.js": func(w http.ResponseWriter, _ *http.Request) {
@@ -144,7 +104,7 @@ func TestWhatNeverEndsDoesNotHoldTheView(t *testing.T) {
 	browser := sandboxtest.Browser(t, patient)
 	for name, page := range pages {
 		t.Run(name, func(t *testing.T) {
-			site := sandboxtest.Serve(t, sandboxtest.Pages{"/": button + page, "/never": neverAnswer, "/slow": answerAfter})
+			site := sandboxtest.Serve(t, sandboxtest.Pages{"/": button + page, "/never": neverAnswer, "/slow": sandboxtest.AnswerAfter})
 			tab := sandboxtest.Open(t, browser, site.URL)
 			settledClick(t, tab, "button")
 			assert.Contains(t, bodyText(t, tab), "clicked")
@@ -155,7 +115,7 @@ func TestWhatNeverEndsDoesNotHoldTheView(t *testing.T) {
 func TestAnimationsAreSkippedButNotPastAServer(t *testing.T) {
 	t.Parallel()
 	site := sandboxtest.Serve(t, sandboxtest.Pages{
-		"/slow": answerAfter,
+		"/slow": sandboxtest.AnswerAfter,
 		"/": `<style>@keyframes toast { 0%, 100% { opacity: 0 } 20%, 80% { opacity: 1 } }</style><p id=p>Waiting</p><script>
 			const slide = () => p.animate({translate: ['0', '9px']}, 1000)
 			let saved = false
@@ -237,7 +197,7 @@ func TestALongPollThatAnActionRenewsIsNotWaitedFor(t *testing.T) {
 			<script>(async () => { for (;;) document.body.append(await (await fetch('/listen')).text()) })()</script>`,
 		"/say": func(w http.ResponseWriter, r *http.Request) {
 			messages <- "hello"
-			answerAfter(w, r)
+			sandboxtest.AnswerAfter(w, r)
 		},
 		"/listen": func(w http.ResponseWriter, r *http.Request) {
 			select {

@@ -16,6 +16,8 @@ import (
 	"sync"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"porthole/sandbox/sandboxtest"
 )
 
 // WidgetPages are the paths that Widgets serves. Each is built from the file of that name in widgets/.
@@ -25,6 +27,7 @@ const widgetPage = `<!doctype html><html lang="en"><meta charset="utf-8"><title>
 <body style="font-family: sans-serif; margin: 24px"><h1>%[1]s</h1><main id="app"></main><script src="/%[1]s/app.js"></script>`
 
 // Widgets serves the WidgetPages. Each has a button, "Save", that sends the application's own state here.
+// It also serves /causes, whose button changes the page in every late way.
 type Widgets struct {
 	*httptest.Server
 	saved sync.Map
@@ -37,7 +40,8 @@ func StartWidgets() (*Widgets, error) {
 	}
 	w := &Widgets{}
 	mux := http.NewServeMux()
-	for _, name := range WidgetPages {
+	mux.HandleFunc("/slow", sandboxtest.AnswerAfter)
+	for _, name := range append([]string{"causes"}, WidgetPages...) {
 		files := sync.OnceValues(func() (map[string][]byte, error) { return bundle(name) })
 		mux.HandleFunc("GET /"+name, func(rw http.ResponseWriter, _ *http.Request) {
 			if _, err := files(); err != nil {

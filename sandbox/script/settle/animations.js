@@ -25,7 +25,7 @@ export function startedAnimations(roots, since, restyled) {
       if (animation.playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) continue;
       if (animation.startTime !== null && Number(animation.startTime) < since) continue;
       const { endTime, localTime } = effect.getComputedTiming();
-      if (!((Number(endTime) - Number(localTime)) / animation.playbackRate <= LONGEST)) continue;
+      if (!((Number(endTime) - Number(localTime)) / Math.abs(animation.playbackRate) <= LONGEST)) continue;
       if (isOrnament(effect.target, effect.pseudoElement)) ornaments.push(animation);
       else if (!isHighlight(effect, effect.target, restyled)) awaited.push(animation);
     }

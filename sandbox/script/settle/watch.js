@@ -10,7 +10,7 @@ import { nextFrame, nextIdleTurn, scripted, tasksDone, within } from "./turns.js
 
 /** Frames in a row that are waited for: when the page draws without end or has just loaded, when they change nothing, and at most. */
 const FRAMES = { looping: 3, fruitless: 12, most: 40 };
-const IDLE_TURNS = 3;
+const IDLE_TURNS = 6;
 /** An interval that has ticked this often, and for this many milliseconds, while nothing else happened is only keeping watch. */
 const VIGIL = { ticks: 3, time: 150 };
 /** Milliseconds to wait for one turn of the event loop. A frame that has had no input may be out of sight, and never drawn. */
@@ -93,8 +93,10 @@ function nextCause(maySkip) {
   const { frame, idleTurn, observesLayout, timers } = openCauses();
   noteScrolling();
   const mayDraw = frameAllowed(frame);
-  if (mayDraw && (frame || changes.needFrame)) return draw();
-  if (idleTurn && watch.idleTurns++ < IDLE_TURNS) return within(nextIdleTurn(), turn());
+  const turns = [];
+  if (mayDraw && (frame || changes.needFrame)) turns.push(draw());
+  if (idleTurn && watch.idleTurns++ < IDLE_TURNS) turns.push(within(nextIdleTurn(), turn()));
+  if (turns.length > 0) return Promise.all(turns);
 
   const { awaited, ornaments } = startedAnimations(roots(), watch.since, changes.restyled);
   const animations = [...awaited, ...ornaments];
