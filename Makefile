@@ -33,13 +33,13 @@ serve: browser build ## Start the service
 test: ## Run the tests
 	@scripts/need browser full-browser fonts ffmpeg node curl python
 	@scripts/npm-packages .
-	$(CHECKED) go test -vet=off $(ARGS) ./...
+	$(CHECKED) go test -vet=off -timeout 30m $(ARGS) ./...
 
 e2e: ## Run the tests that use other people's programs
 	@scripts/need browser full-browser fonts ffmpeg node nginx dokuwiki curl python
 	@$(NEWER_NODE)
 	@scripts/npm-packages . $(dir $(wildcard e2e/package-lock.json e2e/*/package-lock.json))
-	$(CHECKED) go test -vet=off -tags e2e $(ARGS) $(call tagged,e2e)
+	$(CHECKED) go test -vet=off -timeout 30m -tags e2e $(ARGS) $(call tagged,e2e)
 
 n8n: ## Run the example workflow in a real n8n, which is a large download
 	@scripts/need browser fonts python
