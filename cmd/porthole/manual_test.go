@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,6 +32,43 @@ python3() { (cd "$ROOT" && PORTHOLE_SERVER=$SERVICE PORTHOLE_TOKEN=$SECRET comma
 jq() { cat; }
 `
 
+// manual returns the text of each page by its path.
+func manual(t *testing.T) map[string]string {
+	t.Helper()
+	pages := map[string]string{}
+	for _, pattern := range []string{"../../*.md", "../../docs/*.md"} {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			require.NoError(t, err)
+			pages[path] = string(text)
+		}
+	}
+	return pages
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	link, heading := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`)
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	pages, anchors := manual(t), map[string][]string{}
+	for path, text := range pages {
+		for _, found := range heading.FindAllStringSubmatch(strings.ToLower(text), -1) {
+			anchors[path] = append(anchors[path], strings.ReplaceAll(punctuation.ReplaceAllString(found[1], ""), " ", "-"))
+		}
+	}
+	for path, text := range pages {
+		for _, found := range link.FindAllStringSubmatch(text, -1) {
+			target := filepath.Join(filepath.Dir(path), cmp.Or(found[1], filepath.Base(path)))
+			if _, err := os.Stat(target); assert.NoError(t, err, "a link in %s", path) && found[2] != "" {
+				assert.Contains(t, anchors[target], found[2], "%s links to a heading of %s", path, target)
+			}
+		}
+		if name := strings.TrimPrefix(path, "../../"); strings.HasPrefix(name, "docs/") {
+			assert.True(t, strings.Contains(pages["../../README.md"], "]("+name+")"), "the README does not list %s", name)
+		}
+	}
+}
+
 // TestTheManualsCommandsWork runs them against a service, a page and a model of its own.
 func TestTheManualsCommandsWork(t *testing.T) {
 	const secret = "the-manuals-secret"
@@ -48,12 +86,9 @@ func TestTheManualsCommandsWork(t *testing.T) {
 	service, _ := u.serve("--data-dir", "served", "--token", secret, "--allow-network", "127.0.0.1")
 	u.env = append(u.env, "BINARY="+binary, "ROOT="+root, "SECRET="+secret, "SERVICE="+service)
 
-	manual, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
 	var ran int
-	for _, path := range append(manual, filepath.Join(root, "README.md"), filepath.Join(root, "CONTRIBUTING.md")) {
-		text, err := os.ReadFile(path)
-		require.NoError(t, err)
-		code := strings.Join(codeBlock.FindAllString(string(text), -1), "\n")
+	for path, text := range manual(t) {
+		code := strings.Join(codeBlock.FindAllString(text, -1), "\n")
 		for _, found := range manualCommand.FindAllStringSubmatch(code, -1) {
 			line := otherAddress.ReplaceAllString(ownAddress.ReplaceAllString(found[1], "SERVICE_URL"), page)
 			line = strings.NewReplacer("SERVICE_URL", service, "RUN_ID", id).Replace(line)

@@ -56,8 +56,14 @@ func (c *runCommand) Run(ctx context.Context, call *kong.Context) error {
 	if task.Detach || task.KeepOpen > 0 || task.ContinueFrom != "" {
 		return wrongCallf("--detach, --keep-open and --continue-from need a service that outlives this command: start porthole serve, and add --server")
 	}
-	if (task.Profile != "" || task.Routine != "") && c.DataDir == "" && !typed(call, "nats-url") {
-		return wrongCallf("--profile and --routine need a place to be kept between runs: add --data-dir or --server")
+	if c.DataDir == "" && !typed(call, "nats-url") {
+		const advice = "needs a place to be kept between runs: add --data-dir or --server"
+		if task.Profile != "" {
+			return wrongCallf("--profile %s", advice)
+		}
+		if task.Routine != "" { // the task itself can still be done
+			fmt.Fprintln(os.Stderr, "porthole: --routine", advice)
+		}
 	}
 	if task.FallbackModel != "" {
 		c.AllowModel = append(c.AllowModel, task.FallbackModel) // the keys are the caller's own
