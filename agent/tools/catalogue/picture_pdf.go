@@ -97,6 +97,14 @@ func printPDF(ctx context.Context, c *tools.Call, a pdfArgs) (tools.Result, erro
 	if dialog := tab.Dialog(); dialog != nil {
 		return tools.Result{}, dialog
 	}
+	if len(c.Secrets.Names()) > 0 {
+		for _, frame := range tab.Frames() {
+			defer frame.Run(context.WithoutCancel(ctx), "unmaskAfterPrint", nil) //nolint:errcheck // a document that has gone needs none
+			if err := frame.Run(ctx, "maskForPrint", nil); err != nil {
+				return tools.Result{}, fmt.Errorf("the page was not printed, since its secrets could not be hidden: %w", err)
+			}
+		}
+	}
 	printing, cancel := context.WithTimeoutCause(ctx, 2*resourceTimeout, fmt.Errorf("printing took over %s", 2*resourceTimeout))
 	defer cancel()
 	printed, err := cdp.Call(printing, tab.Session(), page.PrintToPDF, params)

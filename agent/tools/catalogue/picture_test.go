@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/tools/toolstest"
+	"porthole/sandbox/pdftext"
 	"porthole/sandbox/sandboxtest"
 )
 
@@ -132,4 +133,15 @@ func TestPinchAndAnimation(t *testing.T) {
 	s.Do("browser-pinch", toolstest.Args{"scale": 0.4})
 	assert.Equal(t, "1", s.Eval("Math.round(visualViewport.scale)"))
 	assert.Contains(t, s.Fail("browser-pinch", toolstest.Args{"scale": 2, "x": 5000}), "outside the viewport")
+}
+
+func TestAPDFHoldsNoSecretThatItsPageShows(t *testing.T) {
+	s, _ := openSite(t, sandboxtest.Pages{"/": `<p>Key ` + hiddenValue + `, again ` + hiddenValue + `</p><input size=40 value=` + hiddenValue + `>`}, withHiddenValue)
+	s.Do("browser-pdf", nil)
+	printed := s.Files.Get("page.pdf")
+	pages, _, err := pdftext.Read(t.Context(), bytes.NewReader(printed), int64(len(printed)))
+	require.NoError(t, err)
+	assert.Contains(t, pages[0], "again ••••")
+	assert.NotContains(t, pages[0], "hunter2")
+	assert.Equal(t, "Key "+hiddenValue+", again "+hiddenValue, s.Eval(`document.querySelector("p").textContent`))
 }

@@ -1,4 +1,5 @@
-// Blacks out secrets that the page prints, so that no picture or video shows them. The document's text stays as it is.
+// Blacks out secrets that the page prints, so that no picture or video shows them. The document's text stays as it is,
+// except while it is printed to a file.
 
 import { onShadowRoot, shadowOf } from "../see/tree.js";
 
@@ -17,6 +18,10 @@ let sheet;
 let observer;
 /** @type {CSSStyleSheet | undefined} */
 let veiling;
+/** The fields that are blacked out. @type {Set<HTMLElement>} */
+const blackened = new Set();
+/** What undoes maskForPrint. @type {(() => void)[]} */
+const unmasking = [];
 
 /** Keeps the document out of sight until conceal is called. The top layer is drawn apart from the root. */
 export function veil() {
@@ -36,6 +41,26 @@ export function conceal(more) {
   }
   if (veiling) document.adoptedStyleSheets = document.adoptedStyleSheets.filter((other) => other !== veiling);
   veiling = undefined;
+}
+
+/** Puts dots in the place of what is blacked out, since a PDF keeps the text under the black. */
+export function maskForPrint() {
+  for (const { startContainer, startOffset, endOffset } of highlight ?? []) {
+    const node = /** @type {Text} */ (startContainer);
+    const before = node.data;
+    node.replaceData(startOffset, endOffset - startOffset, "•".repeat(endOffset - startOffset));
+    const masked = node.data;
+    unmasking.unshift(() => node.data === masked && (node.data = before));
+  }
+  for (const { style } of blackened) {
+    if (style.getPropertyValue("-webkit-text-security")) continue;
+    style.setProperty("-webkit-text-security", "disc", "important");
+    unmasking.push(() => style.removeProperty("-webkit-text-security"));
+  }
+}
+
+export function unmaskAfterPrint() {
+  for (const undo of unmasking.splice(0)) undo();
 }
 
 function begin() {
@@ -86,9 +111,11 @@ function cover(node) {
 function coverField(field) {
   if (!holdsOne(field.value) || getComputedStyle(field).getPropertyValue("-webkit-text-security") !== "none") return;
   for (const [property, value] of BLACKOUT) field.style.setProperty(property, value, "important");
+  blackened.add(field);
   const uncover = () => {
     if (holdsOne(field.value)) return;
     for (const property of BLACKOUT.keys()) field.style.removeProperty(property);
+    blackened.delete(field);
     field.removeEventListener("input", uncover);
   };
   field.addEventListener("input", uncover);

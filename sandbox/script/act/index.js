@@ -1,7 +1,7 @@
 // Acting on a page. The input itself is real and comes from Go; these functions aim it and read back what it did.
 
 export { aim, aimThrough, nextPaint, picturePoint } from "./aim.js";
-export { conceal, veil } from "./conceal.js";
+export { conceal, maskForPrint, unmaskAfterPrint, veil } from "./conceal.js";
 export { dropPoint, standingOf } from "./drag.js";
 export { concealTyping, enterBox, enterField, fieldOrigin, holdsFocus, insertUnseen, pasteLines, readField, setField } from "./field.js";
 export { attachedCount, awaitDrop, dropIsWelcome, fileInputOf, fileInputRules } from "./files.js";
