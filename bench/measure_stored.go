@@ -133,7 +133,7 @@ func storeRun(ctx context.Context, data *store.Store) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	models, err := model.NewCatalog(model.Config{Default: modeltest.Name, BaseURL: "http://127.0.0.1/never-called", Getenv: func(string) string { return "" }, Guard: nowhere})
+	models, err := model.NewCatalog(model.Config{Default: modeltest.Name, BaseURL: "http://127.0.0.1/never-called", Guard: nowhere})
 	if err != nil {
 		return "", err
 	}

@@ -8,10 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"porthole/agent/tools"
 	"porthole/agent/tools/toolstest"
 	"porthole/e2e/apps"
-	"porthole/sandbox/secret"
 )
 
 func startWiki(t *testing.T) *apps.Wiki {
@@ -23,9 +21,7 @@ func startWiki(t *testing.T) *apps.Wiki {
 
 func TestDokuWiki(t *testing.T) {
 	wiki := startWiki(t)
-	vault, err := secret.NewVault(map[string]secret.Secret{"PASSWORD": {Value: apps.WikiPassword, Domains: []string{wiki.URL}}})
-	require.NoError(t, err)
-	d := drive(t, wiki.URL+"/doku.php", func(c *tools.Config) { c.Secrets = vault })
+	d := drive(t, wiki.URL+"/doku.php", toolstest.WithSecret("PASSWORD", apps.WikiPassword))
 
 	d.act("click", `link "Log In"`)
 	d.act("fill", `textbox "Username"`, apps.WikiUser)

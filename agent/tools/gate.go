@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"reflect"
 	"strings"
 
 	"go.opentelemetry.io/otel"
@@ -26,9 +25,9 @@ type Call struct {
 	Secrets *secret.Vault
 
 	tool      *Tool
-	arguments json.RawMessage
-	args      any
-	given     map[string]any
+	arguments json.RawMessage // as they were written
+	args      any             // decoded
+	given     map[string]any  // see Result.Arguments
 	wrote     bool
 	intended  stream.Write // its latest write
 	box       *sandbox.Box
@@ -166,30 +165,4 @@ func (s *Session) place(ctx context.Context) place {
 	path, _, _ := strings.Cut(tab.URL(), "#")
 	path, _, _ = strings.Cut(path, "?")
 	return place{tab, tab.Document(), path}
-}
-
-type stateKey struct {
-	browser *sandbox.Browser
-	kind    reflect.Type
-}
-
-// State returns what a tool keeps for one browser until that closes, or with nil for the whole Session.
-// It starts as the zero value. Calls run one at a time, so only what a listener touches needs a lock.
-func State[T any](s *Session, browser *sandbox.Browser) *T {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	key := stateKey{browser, reflect.TypeFor[T]()}
-	if s.state[key] == nil {
-		s.state[key] = new(T)
-	}
-	return s.state[key].(*T)
-}
-
-// BrowserState returns the current browser, which it opens if there is none, and a tool's state for it.
-func BrowserState[T any](ctx context.Context, c *Call) (*sandbox.Browser, *T, error) {
-	browser, err := c.Browser(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	return browser, State[T](c.Session, browser), nil
 }

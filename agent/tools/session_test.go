@@ -1,6 +1,7 @@
 package tools_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 
 	"porthole/agent/tools"
 	"porthole/agent/tools/toolstest"
+	"porthole/sandbox"
 	"porthole/sandbox/sandboxtest"
 )
 
@@ -33,4 +35,21 @@ func TestASessionHoldsOnlySoManyBrowsers(t *testing.T) {
 		s.Do("browser-launch", nil)
 	}
 	assert.Contains(t, s.Fail("browser-launch", nil), "at most 4 browsers")
+}
+
+func TestAnUntrustedBrowserLearnsNoSecretOfTheNextRun(t *testing.T) {
+	t.Parallel()
+	outside := tools.New("outside", func(ctx context.Context, c *tools.Call, _ struct{}) (tools.Result, error) {
+		_, err := c.Add(ctx, tools.Held{Untrusted: true}, func(options sandbox.Options) (*sandbox.Browser, error) { return c.Config().Pool.Take(ctx, options) })
+		return tools.Result{}, err
+	}, tools.Opens, "")
+	s := toolstest.New(t)
+	_, err := s.Prepare(t.Context(), outside, nil)
+	require.NoError(t, err)
+
+	config := *s.Config()
+	toolstest.WithSecret("KEY", "a-guessed-value")(&config)
+	s.Rebind(config)
+	s.Open(sandboxtest.Serve(t, sandboxtest.Pages{"/": "a-guessed-value"}).URL)
+	assert.Equal(t, "0", s.Eval("CSS.highlights.size"), "its page was not told what to hide")
 }

@@ -59,7 +59,7 @@ func open(t *testing.T, s *store.Store, options ...func(*runs.Config)) node {
 	t.Helper()
 	loopback, err := guard.New([]string{"127.0.0.1"}, "--allow-network")
 	require.NoError(t, err)
-	models, err := model.NewCatalog(model.Config{Default: "deepseek/deepseek-flash", Guard: loopback, Getenv: func(string) string { return "" }})
+	models, err := model.NewCatalog(model.Config{Default: "deepseek/deepseek-flash", Guard: loopback})
 	require.NoError(t, err)
 	config := runs.Config{
 		Store: s, Pool: sandboxtest.Pool(t), Models: models, MaxRuns: 2, MaxQueue: 100, Grace: time.Hour,

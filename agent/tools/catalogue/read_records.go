@@ -63,7 +63,7 @@ func saveRecords(ctx context.Context, c *tools.Call, tab *sandbox.Tab, a extract
 		return tools.Result{}, err
 	}
 	if c.Files == nil {
-		return tools.Result{}, errors.New("this session has no place to keep files")
+		return tools.Result{}, tools.ErrNoFiles
 	}
 	p := &pager{Call: c, tab: tab, seen: map[[sha256.Size]byte]bool{}}
 	if err := p.begin(ctx, a); err != nil {
