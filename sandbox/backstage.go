@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +76,7 @@ func (b *Browser) runErrands(ctx context.Context, stores []Stored) ([]Stored, er
 
 	byTop := map[string][]Stored{}
 	for _, s := range stores {
-		byTop[cmp.Or(s.Under, s.Origin)] = append(byTop[cmp.Or(s.Under, s.Origin)], s)
+		byTop[s.top()] = append(byTop[s.top()], s)
 	}
 	var reached []Stored
 	for top, group := range byTop {

@@ -98,6 +98,7 @@ type Browser struct {
 	active         *Tab
 	staging        staging
 	visits         visits
+	unrestored     map[string]func() error // by site, what writes its stored State
 	tabsMade       int
 	creating       int        // tabs that were asked for and have not yet appeared
 	blankPopUp     bool       // whether the pop-up that is about to appear was given no address

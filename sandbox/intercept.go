@@ -30,15 +30,26 @@ func (b *Browser) intercept() *devtools.Reply {
 func (b *Browser) onFetch(event devtools.Event) {
 	if paused, ok := devtools.As(event, fetch.RequestPaused); ok {
 		answered := paused.ResponseErrorReason != "" || paused.ResponseStatusCode != 0
-		if answered || !b.admit(paused) { // an aborted navigation leaves the tab on the page that it has
-			devtools.Send(b.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
-		} else if !b.routed(paused) {
-			devtools.Send(b.session, fetch.ContinueRequest, fetch.ContinueRequestParams{
-				RequestID: paused.RequestID, InterceptResponse: new(!b.Attached() && paused.Request.URL == b.primingURL()),
-			})
+		if answered || !b.admit(paused) {
+			b.abort(paused)
+		} else if !b.restoresFirst(paused) {
+			b.letGo(paused)
 		}
 	} else if asked, ok := devtools.As(event, fetch.AuthRequired); ok {
 		devtools.Send(b.session, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: asked.RequestID, AuthChallengeResponse: b.credentials(asked)})
+	}
+}
+
+// abort ends a request. A navigation that is ended so leaves the tab on the page that it has.
+func (b *Browser) abort(paused fetch.EventRequestPaused) {
+	devtools.Send(b.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
+}
+
+func (b *Browser) letGo(paused fetch.EventRequestPaused) {
+	if !b.routed(paused) {
+		devtools.Send(b.session, fetch.ContinueRequest, fetch.ContinueRequestParams{
+			RequestID: paused.RequestID, InterceptResponse: new(!b.Attached() && paused.Request.URL == b.primingURL()),
+		})
 	}
 }
 

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,12 +9,15 @@ import (
 	"net"
 	"net/url"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/storage"
+	"github.com/chromedp/cdproto/target"
 	"golang.org/x/net/publicsuffix"
 
 	"porthole/sandbox/devtools"
@@ -24,7 +28,7 @@ const (
 	MaxStateBytes = 32 << 20
 	// maxFramed is for how many frames of other sites a State keeps storage: the latest. Most are advertisements.
 	maxFramed = 50
-	// stateTimeout bounds the capture or the restoring of a State.
+	// stateTimeout bounds the capture of a State, and the restoring of one site.
 	stateTimeout = 2 * time.Minute
 )
 
@@ -88,16 +92,31 @@ func siteOf(address string) string {
 	return originOf(parsed.Scheme + "://" + net.JoinHostPort(host, map[string]string{"http": "80", "https": "443"}[parsed.Scheme]))
 }
 
+// top is the address of a top document from which the partition can be reached.
+func (p Partition) top() string { return cmp.Or(p.Under, p.Origin) }
+
 // Restore gives a State to a browser that has opened no page yet. No site hears of it.
+// Writing a site's storage takes a process, so that is put off until a tab is about to go there.
 func (b *Browser) Restore(ctx context.Context, state State) error {
-	ctx, cancel := context.WithTimeout(ctx, stateTimeout)
-	defer cancel()
+	bySite := map[string][]Stored{}
+	for _, s := range state.Stores {
+		bySite[siteOf(s.top())] = append(bySite[siteOf(s.top())], s)
+	}
+	b.mu.Lock()
+	b.unrestored = map[string]func() error{}
+	for site, stores := range bySite {
+		b.unrestored[site] = sync.OnceValue(func() error {
+			ctx, cancel := context.WithTimeout(b.life, stateTimeout)
+			defer cancel()
+			_, err := b.runErrands(ctx, stores)
+			return err
+		})
+	}
+	b.mu.Unlock()
+
 	var replies []*devtools.Reply
 	for cookie := range slices.Chunk(state.Cookies, 1) { // one that Chromium refuses would take all others with it
 		replies = append(replies, devtools.Send(b.session, storage.SetCookies, storage.SetCookiesParams{Cookies: cookie}))
-	}
-	if _, err := b.runErrands(ctx, state.Stores); err != nil {
-		return err
 	}
 	for _, reply := range replies {
 		if err := reply.Wait(ctx, nil); err != nil {
@@ -107,6 +126,35 @@ func (b *Browser) Restore(ctx context.Context, state State) error {
 		}
 	}
 	return nil
+}
+
+// restoresFirst reports whether a request for a tab's document must wait for its site's storage, and if so lets it go
+// once that is written. If it cannot be, the site stays closed, so that Capture hands on what was stored. It needs b.mu.
+func (b *Browser) restoresFirst(paused fetch.EventRequestPaused) bool {
+	tab := b.tabByID(target.ID(paused.FrameID))
+	if tab == nil || len(b.unrestored) == 0 || paused.ResourceType != network.ResourceTypeDocument {
+		return false
+	}
+	site := siteOf(paused.Request.URL)
+	restore := b.unrestored[site]
+	if restore == nil {
+		return false
+	}
+	b.spawnLocked(func() {
+		err := restore()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		defer b.wake()
+		if err != nil {
+			tab.fail(paused.Request.URL, fmt.Errorf("the profile could not be loaded: %w", err))
+			tab.main.load.advance(idle)
+			b.abort(paused)
+			return
+		}
+		delete(b.unrestored, site)
+		b.letGo(paused)
+	})
+	return true
 }
 
 // Capture returns the browser's State, given the one that it was restored from. Its tabs stay as they are, and no

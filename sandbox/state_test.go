@@ -139,3 +139,32 @@ func TestAStateHasALimit(t *testing.T) {
 	require.ErrorIs(t, err, sandbox.ErrStateTooLarge)
 	assert.ErrorContains(t, err, site.URL)
 }
+
+func TestASitesStorageIsRestoredWhenATabFirstGoesThere(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{
+		"/away": func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, r.FormValue("to"), http.StatusSeeOther)
+		},
+		"/open": `<button onclick="window.open('/away?to={{other}}/tell')">Open</button>`,
+		"/tell": `<body><script>document.write(localStorage.getItem("key"))</script>`,
+	})
+	stored := func(origin, data string) sandbox.Stored {
+		return sandbox.Stored{Partition: sandbox.Partition{Origin: origin}, Data: data}
+	}
+	broken := stored("http://broken.localhost", "not what the script wrote")
+	state := sandbox.State{Stores: []sandbox.Stored{broken, stored(site.Other, `{"local":[["key","kept"]],"databases":[]}`)}}
+	browser := sandboxtest.Browser(t, patient)
+	require.NoError(t, browser.Restore(t.Context(), state))
+
+	tab := sandboxtest.Open(t, browser, site.URL+"/open")
+	_, err := tab.Navigate(t.Context(), broken.Origin)
+	require.ErrorContains(t, err, "the profile could not be loaded")
+	settledClick(t, tab, "button")
+	assert.Equal(t, "kept", bodyText(t, activeTab(t, browser)), "in a pop-up, after a redirect")
+	assert.Len(t, browser.Tabs(), 2)
+
+	captured, err := browser.Capture(t.Context(), state)
+	require.NoError(t, err)
+	assert.Equal(t, state.Stores, captured.Stores)
+}
