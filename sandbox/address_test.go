@@ -16,7 +16,7 @@ func TestAddressesAsPeopleTypeThem(t *testing.T) {
 		"HTTP://example.com":      "HTTP://example.com",
 		"javascript:alert(1)":     "javascript:alert(1)",
 	} {
-		assert.Equal(t, want, withScheme(typed))
+		assert.Equal(t, want, WithScheme(typed))
 	}
 	for typed, want := range map[string]string{
 		"Example.com/login": "https://example.com", "http://example.com:80": "http://example.com",

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"porthole/internal/text"
+	"porthole/sandbox/devtools"
 	"porthole/sandbox/outline"
 	"porthole/stream"
 )
@@ -235,4 +237,14 @@ func (t *Tab) innermost(ctx context.Context, find func(*Frame) (*Element, error)
 		}
 	}
 	return outer, nil
+}
+
+// ElementFrom returns the element that the page script's export "facts" has described. That is how a caller's own
+// script, run in the frame's isolated world, gives references to the elements that it finds.
+func (f *Frame) ElementFrom(described json.RawMessage) (*Element, error) {
+	var found facts
+	if err := devtools.Decode([]byte(described), &found); err != nil {
+		return nil, err
+	}
+	return f.element(found), nil
 }

@@ -110,6 +110,12 @@ type Offset struct {
 // Apply turns a point of the frame into a point of the tab.
 func (o Offset) Apply(x, y float64) (float64, float64) { return o.X + x*o.Scale, o.Y + y*o.Scale }
 
+// ApplyToBox does so for a box.
+func (o Offset) ApplyToBox(box Box) Box {
+	x, y := o.Apply(box.X, box.Y)
+	return Box{x, y, box.Width * o.Scale, box.Height * o.Scale}
+}
+
 // Offset measures where the frame is now. For the main frame that costs nothing.
 func (f *Frame) Offset(ctx context.Context) (Offset, error) {
 	total := Offset{Scale: 1}

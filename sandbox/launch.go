@@ -25,8 +25,8 @@ const (
 )
 
 // launch starts a browser behind a proxy of its own. The browser ends with life, if not before.
-func launch(life context.Context, config Config) (*Browser, error) {
-	path, err := chromium.Find(config.Path, config.Headed || config.variant.full)
+func launch(life context.Context, config Config, v variant) (*Browser, error) {
+	path, err := chromium.Find(config.Path, config.Headed || v.full)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func launch(life context.Context, config Config) (*Browser, error) {
 	}
 	process, err := chromium.Start(chromium.Options{
 		Path: path, Headed: config.Headed, NoSandbox: config.NoSandbox, Proxy: proxy.Addr(), HeapMiB: maxHeapMiB,
-		Flags: append([]string{fmt.Sprintf("--window-size=%d,%d", defaultViewport.Width, defaultViewport.Height)}, config.variant.flags...),
+		Flags: append([]string{fmt.Sprintf("--window-size=%d,%d", defaultViewport.Width, defaultViewport.Height)}, v.flags...),
 	})
 	if err != nil {
 		return nil, errors.Join(err, proxy.Close())
@@ -48,10 +48,10 @@ func launch(life context.Context, config Config) (*Browser, error) {
 
 	ctx, cancel := context.WithTimeout(life, launchTimeout)
 	defer cancel()
-	if err = b.connect(ctx); err != nil && life.Err() == nil {
-		err = process.WhyNotStarted()
-	}
-	if err != nil {
+	if err := b.connect(ctx); err != nil {
+		if life.Err() == nil {
+			err = process.WhyNotStarted()
+		}
 		b.end(err)
 		<-b.cleared
 		return nil, err

@@ -104,8 +104,7 @@ func (f *Frame) marks(ctx context.Context, depth int) ([]mark, error) {
 	for _, element := range found.Boxes {
 		at := address{f, found.Document, element.ID}
 		if !element.Frame {
-			x, y := offset.Apply(element.Box.X, element.Box.Y)
-			marks = append(marks, mark{f.tab.browser.refs.ref(at), Box{x, y, element.Box.Width * offset.Scale, element.Box.Height * offset.Scale}})
+			marks = append(marks, mark{f.tab.browser.refs.ref(at), offset.ApplyToBox(element.Box)})
 		} else if inner, _ := at.innerFrame(ctx); inner != nil && depth < maxFrameDepth {
 			within, _ := inner.marks(ctx, depth+1)
 			marks = append(marks, within...)

@@ -18,7 +18,7 @@ import (
 // Navigate opens an address, which may lack its scheme, and waits for the page as Settle does.
 // An address that turns out to be a file is downloaded, and the tab keeps its page.
 func (t *Tab) Navigate(ctx context.Context, address string) (Effects, error) {
-	address = withScheme(address)
+	address = WithScheme(address)
 	if address != blankPage {
 		if err := locked(t.browser, func() error { return t.browser.mayOpen(address) }); err != nil {
 			t.browser.mu.Lock()
@@ -87,8 +87,8 @@ func (t *Tab) travel(ctx context.Context, method string, params any) (Effects, e
 // scheme matches the start of an address that has one. A colon before digits begins a port.
 var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:($|\D)`)
 
-// withScheme completes an address as people type it: with https, or with http for a local name or a bare IP address.
-func withScheme(address string) string {
+// WithScheme completes an address as people type it: with https, or with http for a local name or a bare IP address.
+func WithScheme(address string) string {
 	address = strings.TrimSpace(address)
 	if scheme.MatchString(address) {
 		return address

@@ -43,8 +43,6 @@ type Config struct {
 	// Spares is how many browsers wait, started and warm, for a run.
 	Spares int
 	Log    zerolog.Logger
-
-	variant variant
 }
 
 // Info describes the browser that a Pool starts.
@@ -97,6 +95,25 @@ func (p *Pool) Take(ctx context.Context, options Options) (*Browser, error) {
 		browser.awaitLull()
 		p.refill()
 	})
+	return handOut(ctx, browser, options)
+}
+
+// takeOwn gives a run a browser that is no spare. The Pool ends it on Close like any other.
+func (p *Pool) takeOwn(ctx context.Context, options Options, start starter) (*Browser, error) {
+	if err := options.Settings.Validate(); err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	s := p.begin(start)
+	p.mu.Unlock()
+	browser, err := s.await(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return handOut(ctx, browser, options)
+}
+
+func handOut(ctx context.Context, browser *Browser, options Options) (*Browser, error) {
 	if err := browser.assign(ctx, options); err != nil {
 		return nil, errors.Join(err, browser.Close(context.WithoutCancel(ctx)))
 	}
@@ -124,23 +141,25 @@ func (p *Pool) next(ctx context.Context) (*Browser, error) {
 		s := p.spares[0]
 		p.spares = p.spares[1:]
 		p.mu.Unlock()
-		close(s.wanted)
-
-		select {
-		case <-s.started:
-		case <-ctx.Done():
-			go s.discard()
-			return nil, context.Cause(ctx)
-		}
-		if fresh || s.err == nil && s.browser.Err() == nil {
-			return s.browser, s.err
+		if browser, err := s.await(ctx); fresh || err == nil && browser.Err() == nil || err != nil && ctx.Err() != nil {
+			return browser, err
 		}
 	}
 }
 
-func (s *spare) discard() {
-	if <-s.started; s.err == nil {
-		s.browser.end(ErrClosed)
+// await returns the browser once it has started. If ctx ends first, so will the browser.
+func (s *spare) await(ctx context.Context) (*Browser, error) {
+	close(s.wanted)
+	select {
+	case <-s.started:
+		return s.browser, s.err
+	case <-ctx.Done():
+		go func() {
+			if <-s.started; s.err == nil {
+				s.browser.end(ErrClosed)
+			}
+		}()
+		return nil, context.Cause(ctx)
 	}
 }
 
@@ -152,27 +171,37 @@ func (p *Pool) refill() {
 	}
 }
 
-// start launches a browser in the background. It needs p.mu.
+// start launches a spare. It needs p.mu.
 func (p *Pool) start() *spare {
+	return p.begin(func(wanted <-chan struct{}) (*Browser, error) {
+		browser, err := launch(p.life, p.config, variant{})
+		p.mu.Lock()
+		if p.info = nil; err == nil {
+			p.info = new(browser.info)
+		}
+		p.mu.Unlock()
+		if err == nil {
+			browser.warmUp(wanted)
+		}
+		return browser, err
+	})
+}
+
+// A starter starts a browser. Its argument is closed when a run waits for that.
+type starter func(wanted <-chan struct{}) (*Browser, error)
+
+// begin runs a starter in the background. It needs p.mu.
+func (p *Pool) begin(start starter) *spare {
 	s := &spare{wanted: make(chan struct{}), started: make(chan struct{})}
 	if s.err = context.Cause(p.life); s.err != nil {
 		close(s.started)
 		return s
 	}
 	p.work.Go(func() {
-		s.browser, s.err = launch(p.life, p.config)
-		p.mu.Lock()
-		if p.info = nil; s.err == nil {
-			p.info = new(s.browser.info)
+		s.browser, s.err = start(s.wanted)
+		if close(s.started); s.err == nil {
+			<-s.browser.cleared
 		}
-		p.mu.Unlock()
-		if s.err != nil {
-			close(s.started)
-			return
-		}
-		s.browser.warmUp(s.wanted)
-		close(s.started)
-		<-s.browser.cleared
 	})
 	return s
 }

@@ -38,7 +38,7 @@ var errNotDevTools = errors.New("that address does not speak the DevTools protoc
 func (p *Pool) Attach(ctx context.Context, options Options, address string) (*Browser, error) {
 	options.Secrets, options.Record = options.Secrets.Withheld(), false
 	options.Settings.Proxy, options.Settings.HTTPAuth, options.Settings.Viewport = "", nil, Viewport{}
-	return p.startOwn(ctx, options, func() (*Browser, error) {
+	return p.takeOwn(ctx, options, func(<-chan struct{}) (*Browser, error) {
 		ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 		defer cancel()
 		defer context.AfterFunc(p.life, cancel)()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 )
@@ -14,6 +15,7 @@ const (
 	jpegQuality = 70
 	// maxPictureSide bounds a picture of a whole page, in pixels.
 	maxPictureSide = 8000
+	maxRefusals    = 3
 	captureRetry   = 20 * time.Millisecond
 )
 
@@ -56,10 +58,16 @@ func (t *Tab) Screenshot(ctx context.Context, options ScreenshotOptions) ([]byte
 			Width: min(max(area.Width, 1), maxPictureSide), Height: min(max(area.Height, 1), maxPictureSide),
 		}
 	}
-	// No event says when a page that is being replaced can be pictured again.
-	for limit := time.Now().Add(t.browser.Settings().NavigationTimeout.Duration()); ; {
+	// No event says when a page that is being replaced can be pictured again. Chromium may also refuse the picture
+	// before it tells of the new page.
+	limit := time.Now().Add(t.browser.Settings().NavigationTimeout.Duration())
+	for refusals := 0; ; {
 		picture, err := t.capture(ctx, params)
-		if !errors.Is(err, ErrNavigated) || time.Now().After(limit) {
+		_, refused := errors.AsType[*cdproto.Error](err)
+		if refused {
+			refusals++
+		}
+		if !refused && !errors.Is(err, ErrNavigated) || refusals > maxRefusals || time.Now().After(limit) {
 			return picture, err
 		}
 		select {
@@ -80,8 +88,22 @@ func (e *Element) Expose(ctx context.Context) (Box, error) {
 		return Box{}, fmt.Errorf("%s is not shown, so there is nothing to picture", e)
 	}
 	offset, err := e.Frame.Offset(ctx)
-	x, y := offset.Apply(box.X, box.Y)
-	return Box{x, y, box.Width * offset.Scale, box.Height * offset.Scale}, err
+	return offset.ApplyToBox(box), err
+}
+
+// OnScreen returns where the element was in its tab's viewport when it was found, or nil unless all of it was there.
+// For an element of the main frame it asks the browser nothing.
+func (e *Element) OnScreen(ctx context.Context) *Box {
+	offset, err := e.Frame.Offset(ctx)
+	if err != nil {
+		return nil
+	}
+	box := offset.ApplyToBox(e.Box)
+	screen := e.Frame.tab.browser.Settings().Viewport
+	if box.Width*box.Height == 0 || box.X < 0 || box.Y < 0 || box.X+box.Width > float64(screen.Width) || box.Y+box.Height > float64(screen.Height) {
+		return nil
+	}
+	return &box
 }
 
 // capture gives up if the document is replaced meanwhile, since Chromium then may never answer.

@@ -110,7 +110,7 @@ func (s Settings) withDefaults() Settings {
 
 // originOf returns an address's origin as Chromium writes it, or "" if it has none.
 func originOf(address string) string {
-	parsed, err := url.Parse(withScheme(address))
+	parsed, err := url.Parse(WithScheme(address))
 	if err != nil || parsed.Hostname() == "" {
 		return ""
 	}
@@ -135,7 +135,7 @@ func (b *Browser) emulate(session *devtools.Session) (replies []*devtools.Reply)
 	s := b.options.Settings
 	if s.UserAgent != "" || s.Locale != "" {
 		replies = append(replies, devtools.Send(session, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{
-			UserAgent: cmp.Or(s.UserAgent, b.userAgent), AcceptLanguage: acceptLanguage(s.Locale),
+			UserAgent: b.UserAgent(), AcceptLanguage: acceptLanguage(s.Locale),
 		}))
 	}
 	if s.Locale != "" {
@@ -154,3 +154,6 @@ func acceptLanguage(locale string) string {
 	}
 	return locale
 }
+
+// UserAgent returns the one of the settings, or else the browser's own.
+func (b *Browser) UserAgent() string { return cmp.Or(b.Settings().UserAgent, b.userAgent) }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -42,47 +41,14 @@ func (p *Pool) Launch(ctx context.Context, options Options, flags []string) (*Br
 
 func (p *Pool) startVariant(ctx context.Context, options Options, v variant) (*Browser, error) {
 	config := p.config
-	if config.variant = v; v.full && chromium.IsShell(config.Path) {
+	if v.full && chromium.IsShell(config.Path) {
 		config.Path = ""
 	}
-	return p.startOwn(ctx, options, func() (*Browser, error) {
-		browser, err := launch(p.life, config)
+	return p.takeOwn(ctx, options, func(<-chan struct{}) (*Browser, error) {
+		browser, err := launch(p.life, config, v)
 		if err == nil {
-			browser.warmUp(nil)
+			browser.warmUp(nil) // whole, since an extension may need the proxy before any page has
 		}
 		return browser, err
 	})
-}
-
-// startOwn gives a run a browser that is no spare. The Pool ends it on Close like any other.
-func (p *Pool) startOwn(ctx context.Context, options Options, start func() (*Browser, error)) (*Browser, error) {
-	if err := options.Settings.Validate(); err != nil {
-		return nil, err
-	}
-	s := &spare{started: make(chan struct{})}
-	p.mu.Lock()
-	if p.life.Err() != nil {
-		p.mu.Unlock()
-		return nil, context.Cause(p.life)
-	}
-	p.work.Go(func() {
-		s.browser, s.err = start()
-		if close(s.started); s.err == nil {
-			<-s.browser.cleared
-		}
-	})
-	p.mu.Unlock()
-	select {
-	case <-s.started:
-	case <-ctx.Done():
-		go s.discard()
-		return nil, context.Cause(ctx)
-	}
-	if s.err != nil {
-		return nil, s.err
-	}
-	if err := s.browser.assign(ctx, options); err != nil {
-		return nil, errors.Join(err, s.browser.Close(context.WithoutCancel(ctx)))
-	}
-	return s.browser, nil
 }

@@ -15,9 +15,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"porthole/internal/text"
-
 	"porthole/internal/scratch"
+	"porthole/internal/text"
 )
 
 const profileFolder = "profile"

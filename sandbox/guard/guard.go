@@ -90,6 +90,12 @@ func parseRules(entry string) ([]rule, error) {
 	return rules, nil
 }
 
+// Admit allows one more address until release is called: that of a server which the process itself offers to runs.
+func (g *Guard) Admit(addr netip.AddrPort) (release func()) {
+	g.admitted.Store(addr, true)
+	return func() { g.admitted.Delete(addr) }
+}
+
 // Check reports whether a connection to host would be admitted now, without making one.
 // The error is a *Refusal, or says why the name did not resolve.
 func (g *Guard) Check(ctx context.Context, host string, port int) error {

@@ -112,3 +112,10 @@ func FuzzRedact(f *testing.F) {
 		}
 	})
 }
+
+func TestANumberInDataIsRedacted(t *testing.T) {
+	vault, err := NewVault(map[string]Secret{"PIN": {Value: "482913", Domains: []string{"bank.example"}}})
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"pin": "{{PIN}}", "others": [-1.5e3, true, "{{PIN}}"]}`, string(vault.RedactData([]byte(`{"pin": 482913, "others": [-1.5e3, true, "482913"]}`))))
+	assert.Equal(t, `"{{PIN}}"`, string(vault.RedactData([]byte(`482913`))))
+}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
 	"time"
 
@@ -15,6 +16,11 @@ const (
 	// MaxPageMemory bounds, in bytes, all the memory of a browser's processes together. It is enforced on Linux.
 	MaxPageMemory  = 4 << 30
 	memoryInterval = 500 * time.Millisecond
+
+	// MaxDisk bounds, in bytes, a browser's folder: its downloads, its cache and what its pages store.
+	// Chromium alone would let one site take more than half of the disk.
+	MaxDisk      = 2 << 30
+	diskInterval = 2 * time.Second
 )
 
 // limitMemory ends the largest process whenever the browser holds too much. That shows as a page's crash or, if pages
@@ -59,4 +65,16 @@ func (b *Browser) pageMemory() (largest int, total uint64) {
 		}
 	}
 	return largest, total
+}
+
+// limitDisk ends a browser whose folder has grown too large. Nothing less is sure to free the space.
+func (b *Browser) limitDisk() {
+	for b.process.DiskUse() <= MaxDisk {
+		select {
+		case <-b.Done():
+			return
+		case <-time.After(diskInterval):
+		}
+	}
+	b.end(fmt.Errorf("the browser was stopped: it and its pages may use at most %d MiB of disk", MaxDisk>>20))
 }

@@ -1,17 +1,10 @@
 package sandbox
 
 import (
-	"cmp"
 	"crypto/tls"
 	"net/http"
 	"net/url"
 )
-
-// WithScheme completes an address as people type it, the way that Navigate does.
-func WithScheme(address string) string { return withScheme(address) }
-
-// UserAgent returns the one of the settings, or else the browser's own.
-func (b *Browser) UserAgent() string { return cmp.Or(b.Settings().UserAgent, b.userAgent) }
 
 // WhyFailed explains Chromium's code for a request that failed, by what the guard knows of it. It takes no lock of the browser.
 func (b *Browser) WhyFailed(address, code string) error { return b.networkError(address, code) }
