@@ -32,7 +32,7 @@ func (r *run) replay(ctx context.Context) bool {
 		if err != nil {
 			return "", err
 		}
-		return element.Context, nil
+		return element.Around(ctx)
 	})
 	if doubt != nil {
 		r.step.Doubt = doubt.Error()

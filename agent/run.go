@@ -67,6 +67,9 @@ func Run(ctx context.Context, config Config, task Task) Result {
 		camera:  camera{session: config.Session},
 	}
 	r.use(config.Model)
+	if config.Pilot != nil {
+		config.Session.NoteSurroundings()
+	}
 
 	ctx, r.abort = context.WithCancelCause(ctx)
 	defer r.abort(nil)

@@ -36,7 +36,7 @@ func TestNamesThatHideTheDOMsOwnMembersChangeNothing(t *testing.T) {
 			return err
 		})
 		require.NoError(t, err)
-		return varying.ReplaceAllString(before+button.Context+wholeView(t, tab), "$1$2")
+		return varying.ReplaceAllString(before+around(t, button)+wholeView(t, tab), "$1$2")
 	}
 	plain := seen("/plain")
 	require.Contains(t, plain, `button "Sent"`)

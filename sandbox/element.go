@@ -27,18 +27,16 @@ var (
 // How many bytes of an Element's texts are kept.
 const (
 	longestElementName = 200
-	longestContext     = 300
+	longestAround      = 300
 )
 
 // Element is an element of a page as it was when it was found, with secrets redacted.
 type Element struct {
 	Frame *Frame `json:"-"`
 	// Ref is its reference, such as "@e3".
-	Ref  string `json:"-"`
-	Role string `json:"role"`
-	Name string `json:"name"`
-	// Context is the text around it: that of its row, its list item or its small block.
-	Context  string `json:"context"`
+	Ref      string `json:"-"`
+	Role     string `json:"role"`
+	Name     string `json:"name"`
 	FrameURL string `json:"-"`
 	// Box is its place in its own frame's viewport.
 	Box Box `json:"box"`
@@ -83,6 +81,13 @@ func (e *Element) Run(ctx context.Context, name string, out any, args ...any) er
 	return e.Frame.Run(ctx, "withElement", out, append(e.call(name), args...)...)
 }
 
+// Around returns the text around the element, redacted: that of its row, its list item or its small block.
+func (e *Element) Around(ctx context.Context) (string, error) {
+	var around string
+	err := e.Run(ctx, "textAround", &around)
+	return text.Clip(e.Frame.redact(around), longestAround), err
+}
+
 // call returns the arguments with which withElement calls an export on the element.
 func (e *Element) call(name string) []any { return []any{name, e.Ref, e.at.document, e.at.id} }
 
@@ -123,7 +128,6 @@ func (f *Frame) element(found facts) *Element {
 	e.at = address{f, found.Document, found.ID}
 	e.Frame, e.Ref, e.FrameURL = f, f.tab.browser.refs.ref(e.at), f.URL()
 	e.Name, e.Submit = text.Clip(f.redact(e.Name), longestElementName), text.Clip(f.redact(e.Submit), longestElementName)
-	e.Context = text.Clip(f.redact(e.Context), longestContext)
 	for i, field := range e.Form {
 		e.Form[i] = stream.Field{Name: f.redact(field.Name), Value: f.redact(field.Value)}
 	}
@@ -183,7 +187,7 @@ func (t *Tab) resolveSelector(ctx context.Context, selector string) (*Element, e
 		case len(found.Matches) == 1:
 			return frame.element(found.Matches[0]), nil
 		default:
-			return nil, frame.ambiguous(quoted, found.Matches)
+			return nil, frame.ambiguous(ctx, quoted, found.Matches)
 		}
 	}
 	if hidden == nil {
@@ -192,13 +196,14 @@ func (t *Tab) resolveSelector(ctx context.Context, selector string) (*Element, e
 	return hidden, nil
 }
 
-func (f *Frame) ambiguous(selector string, matches []facts) error {
+func (f *Frame) ambiguous(ctx context.Context, selector string, matches []facts) error {
 	const longestNear = 60
 	choices := make([]string, len(matches))
 	for i, match := range matches {
 		element := f.element(match)
-		if choices[i] = element.String(); element.Context != "" {
-			choices[i] += " near=" + outline.Quote(element.Context, longestNear)
+		choices[i] = element.String()
+		if around, _ := element.Around(ctx); around != "" { // it is only a hint
+			choices[i] += " near=" + outline.Quote(around, longestNear)
 		}
 	}
 	return fmt.Errorf("%s %w, so name one by its reference; the first are %s", selector, ErrAmbiguous, strings.Join(choices, ", "))

@@ -46,7 +46,7 @@ func TestResolve(t *testing.T) {
 		tab := open(`<ul><li><b>Ann</b> <i>1</i> <button>Delete</button><li><b>Bob</b> <i>1</i> <button>Delete</button></ul>`)
 		ref := refIn(t, wholeView(t, tab), `button "Delete"`)
 		sandboxtest.Eval[any](t, tab, `for (const i of document.querySelectorAll("i")) i.textContent = 2`)
-		assert.Equal(t, "Ann 2", resolve(tab, ref).Context)
+		assert.Equal(t, "Ann 2", around(t, resolve(tab, ref)))
 
 		sandboxtest.Eval[any](t, tab, `document.querySelector("b").textContent = "Bob"; document.querySelector("li + li").remove()`)
 		assert.Contains(t, refusal(tab, ref), "another item")
@@ -105,4 +105,11 @@ func TestRolesAndNamesAgreeWithChromium(t *testing.T) {
 	assert.Empty(t, differences)
 	assert.Greater(t, total, 45)
 	assert.Equal(t, total, agreed)
+}
+
+func around(t *testing.T, element *sandbox.Element) string {
+	t.Helper()
+	text, err := element.Around(t.Context())
+	require.NoError(t, err)
+	return text
 }

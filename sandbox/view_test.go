@@ -178,7 +178,7 @@ func TestViewRedactsBeforeItCuts(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "{{KEY}}", view.Title)
 	assert.Contains(t, view.Text, `value="{{KEY}}"`)
-	assert.NotContains(t, fmt.Sprint(view.Text, button.Name, button.Context, button.Form), "en-01")
+	assert.NotContains(t, fmt.Sprint(view.Text, button.Name, around(t, button), button.Form), "en-01")
 }
 
 func TestMarkedScreenshot(t *testing.T) {

@@ -33,7 +33,7 @@ func describeCall(tool *tools.Tool, result tools.Result, sight Sight) Call {
 		ref := written
 		switch aims := name == "next" || name == "value" && call.action() == "drag"; {
 		case name == "target" && result.Element != nil:
-			ref, call.Context = result.Element.Ref, result.Element.Context
+			ref, call.Context = result.Element.Ref, result.Around
 			call.Opaque = call.Opaque || strings.Trim(written, "0123456789., ") == ""
 		case !aims || !sandbox.IsRef(written): // a text such as "e4" is no reference
 			call.Opaque = call.Opaque || outline.WithoutRefs(written) != written

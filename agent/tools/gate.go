@@ -31,6 +31,7 @@ type Call struct {
 	wrote     bool
 	intended  stream.Write // its latest write
 	box       *sandbox.Box
+	around    string
 }
 
 // Call runs a tool: it checks the selection and the arguments, finds the element, has a write approved
@@ -75,7 +76,7 @@ func (s *Session) Prepare(ctx context.Context, tool *Tool, arguments []byte) (Re
 		span.SetStatus(codes.Error, CodeFailed)
 	}
 	result.Element, result.Wrote, result.Moved, result.Probe = c.Element, c.wrote, s.place(ctx) != before, probe
-	result.Box, result.Arguments = c.box, c.given
+	result.Box, result.Around, result.Arguments = c.box, c.around, c.given
 	return s.safe(result), s.failure(err)
 }
 
@@ -114,6 +115,11 @@ func (c *Call) run(ctx context.Context) (_ Result, err error) {
 	}
 	if c.Element != nil {
 		c.box = c.Element.OnScreen(ctx)
+	}
+	if c.Element != nil && c.notesSurroundings.Load() {
+		if c.around, err = c.Element.Around(ctx); err != nil {
+			return Result{}, err
+		}
 	}
 	writes := c.tool.Is(Writes)
 	if args, ok := args.(writing); ok {

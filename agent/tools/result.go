@@ -31,6 +31,8 @@ type Result struct {
 	Arguments map[string]any
 	// Box is where Element was on the screen just before the call, if all of it was there.
 	Box *sandbox.Box
+	// Around is the text that stood around Element then, if the Session notes surroundings.
+	Around string
 	// Probe names the experiment that the call was part of, if one was open.
 	Probe string
 }

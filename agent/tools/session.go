@@ -59,6 +59,8 @@ type Session struct {
 	life   context.Context
 	end    context.CancelCauseFunc
 
+	notesSurroundings atomic.Bool
+
 	opening  sync.Mutex // held while a browser is opened
 	mu       sync.Mutex
 	held     []*Held // the current one is last
@@ -85,6 +87,9 @@ func (s *Session) Rebind(config Config) {
 		held.Browser.SetSecrets(held.secrets(config.Secrets))
 	}
 }
+
+// NoteSurroundings has each later Result say what stood around its element, which takes one more look at the page.
+func (s *Session) NoteSurroundings() { s.notesSurroundings.Store(true) }
 
 // Config returns what the Session works with now. It must not be changed.
 func (s *Session) Config() *Config { return s.config.Load() }

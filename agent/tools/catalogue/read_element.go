@@ -56,6 +56,10 @@ func describeElement(ctx context.Context, c *tools.Call, _ elementArgs) (tools.R
 	if err != nil {
 		return tools.Result{}, err
 	}
+	around, err := c.Element.Around(ctx)
+	if err != nil {
+		return tools.Result{}, err
+	}
 	quote := func(s string, limit int) string { return outline.Quote(c.Secrets.Redact(s), limit) }
 	pairs := func(list [][2]string) string {
 		var written []string
@@ -70,7 +74,7 @@ func describeElement(ctx context.Context, c *tools.Call, _ elementArgs) (tools.R
 		"box: " + box,
 		fmt.Sprintf("visible: %t, on screen: %t, enabled: %t, focused: %t", found.Visible, found.OnScreen, found.Enabled, found.Focused),
 	}
-	for _, part := range [][2]string{{"text", found.Text}, {"value", found.Value}, {"link", found.Link}, {"around it", c.Element.Context}} {
+	for _, part := range [][2]string{{"text", found.Text}, {"value", found.Value}, {"link", found.Link}, {"around it", around}} {
 		if part[1] != "" {
 			lines = append(lines, part[0]+": "+quote(part[1], longestText))
 		}

@@ -16,7 +16,6 @@ import { EVERYWHERE, Walk } from "./walk.js";
  * @property {number} id
  * @property {string} role
  * @property {string} name
- * @property {string} context
  * @property {{x: number, y: number, width: number, height: number}} box
  * @property {string} submit
  * @property {{name: string, value: string}[]} form
@@ -77,22 +76,28 @@ export function surroundingsOf(node) {
 }
 
 /**
+ * Returns the words of an element's surroundings.
+ * @param {Element} element
+ */
+export function textAround(element) {
+  const face = faceOf(element);
+  const around = surroundingsOf(face);
+  const lines = around === face ? [] : new Walk(EVERYWHERE, 200).read(around).finish();
+  return lines.filter((line) => !line.id || (line.role === "link" && !lines[0]?.cells)).map(wordsOf).join(" ");
+}
+
+/**
  * @param {Element} element
  * @returns {Facts}
  */
 export function facts(element) {
-  const face = faceOf(element);
-  const { x, y, width, height } = boxOf(face);
-  const around = surroundingsOf(face);
-  const lines = around === face ? [] : new Walk(EVERYWHERE, 200).read(around).finish();
-  const context = lines.filter((line) => !line.id || (line.role === "link" && !lines[0]?.cells)).map(wordsOf).join(" ");
+  const { x, y, width, height } = boxOf(faceOf(element));
   const owner = "form" in element ? element.form : element.closest("button")?.form;
   const form = owner instanceof HTMLFormElement ? owner : null;
   return {
     ...identify(element),
     document: documentID,
     id: idOf(element),
-    context,
     box: { x, y, width, height },
     submit: form && element instanceof HTMLInputElement ? defaultButtonOf(form) : "",
     form: form ? fieldsOf(form) : [],

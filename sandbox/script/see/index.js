@@ -1,6 +1,6 @@
 // Reads the page: what a person would see in it and could do with it. It changes nothing.
 
-export { facts, factsAt, focusedFacts, resolveNumber, resolveSelector } from "./facts.js";
+export { facts, factsAt, focusedFacts, resolveNumber, resolveSelector, textAround } from "./facts.js";
 export { find } from "./find.js";
 export { withSuspects } from "./hosts.js";
 export { inspect, marks, viewportWidth } from "./inspect.js";
