@@ -122,6 +122,7 @@ func (t *Tab) onCommitted(session *devtools.Session, committed *cdp.Frame) {
 	}
 	t.title, t.file, t.freezes, t.popUp = "", nil, 0, t.popUp && frame.url == blankPage
 	t.refusesDialogs = false
+	t.hideIfAway()
 	clear(t.requests.unprompted)
 	t.browser.reported.troubles = nil
 	if t.watch != nil {

@@ -1,6 +1,9 @@
 package sandbox
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A private tab is one that a person keeps to themselves, in a browser that tools use too. Nothing that happens in it
 // is told in Effects, no Router sees its requests, and the tabs that it opens are private from their start.
@@ -13,6 +16,15 @@ func (t *Tab) Private() bool { return t.private.Load() }
 func (t *Tab) SetPrivate(private bool) {
 	t.browser.hadPrivate.CompareAndSwap(false, private)
 	t.private.Store(private)
+}
+
+// Share ends the tab's privacy for as long as it stays on its present site, since its browser may be signed in to others.
+// The tabs that it opens are held to that site too.
+func (t *Tab) Share() {
+	t.browser.mu.Lock()
+	defer t.browser.mu.Unlock()
+	t.sharedOn = new(siteOf(t.main.url))
+	t.SetPrivate(false)
 }
 
 // HadPrivateTabs reports whether any tab has ever been private.
@@ -32,6 +44,22 @@ func (b *Browser) MakePrivate() {
 }
 
 // What follows needs b.mu.
+
+// hideIfAway makes a shared tab private if it has left its site.
+func (t *Tab) hideIfAway() {
+	if t.sharedOn != nil && t.main.url != blankPage && siteOf(t.main.url) != *t.sharedOn {
+		t.note("The shared tab has left its site, and is switched off until the person shares it again.")
+		t.SetPrivate(true)
+	}
+}
+
+// inheritPrivacy sets up a new tab.
+func (t *Tab) inheritPrivacy(opener *Tab, asked bool) {
+	t.SetPrivate(t.browser.startsPrivate(opener, asked))
+	if from := cmp.Or(opener, t.browser.active); from != nil {
+		t.sharedOn = from.sharedOn
+	}
+}
 
 // startsPrivate decides on a new tab. One that a page opened with no opener, as by a middle click, came from the tab in front.
 func (b *Browser) startsPrivate(opener *Tab, asked bool) bool {

@@ -32,8 +32,10 @@ type Tab struct {
 	opener  *Tab
 	tied    bool // its scripts and its opener's can reach each other
 	private atomic.Bool
-	life    context.Context
-	end     context.CancelCauseFunc
+	// sharedOn is the site that the tab becomes private on leaving, or nil.
+	sharedOn *string
+	life     context.Context
+	end      context.CancelCauseFunc
 
 	// Guarded by browser.mu.
 	frames         map[cdp.FrameID]*Frame

@@ -139,7 +139,7 @@ func (b *Browser) adopt(attached target.EventAttachedToTarget) {
 	b.tabsMade++
 	tab := newTab(b, info.TargetID, session, b.tabsMade)
 	tab.opener, tab.tied, tab.starting = opener, opener != nil && info.CanAccessOpener, asked || b.tabsMade == 1 || b.joining
-	tab.SetPrivate(b.startsPrivate(opener, asked))
+	tab.inheritPrivacy(opener, asked)
 	b.tabs = append(b.tabs, tab)
 	if len(b.tabs) > MaxTabs && !asked {
 		// It is let run, since its opener may be waiting for that; it is refused every page meanwhile.

@@ -58,7 +58,7 @@ func describe(selected tools.Selection) (listed []*sdk.Tool) {
 		readOnly := slices.Contains(looking, tool.Name)
 		listed = append(listed, &sdk.Tool{
 			Name: tool.Name, InputSchema: tool.Schema,
-			Description: strings.TrimSuffix(tool.Description, " Not needed before finish."), // which only the agent has
+			Description: tool.Description,
 			Annotations: &sdk.ToolAnnotations{
 				ReadOnlyHint: readOnly, DestructiveHint: new(tool.Is(tools.Writes) || slices.Contains(closing, tool.Name)),
 			},

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -100,4 +101,12 @@ func TestRunTask(t *testing.T) {
 	_, err := wait()
 	require.ErrorContains(t, err, "changed its mind")
 	require.Eventually(t, func() bool { return strings.Contains(p.do("GET", "/operator/runs?status=cancelled", ""), "Ponder") }, patience, tick)
+}
+
+func TestAMessageIsReadAsCurlSendsIt(t *testing.T) {
+	p := serve(t)
+	const hello = "\ufeff" + `{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18", "capabilities": {}}}`
+	assert.Contains(t, p.do("POST", "/mcp", hello), "serverInfo")
+	status, _ := p.send("POST", "/mcp", hello, "Content-Type", "text/plain", "Origin", "https://example.com")
+	assert.Equal(t, http.StatusForbidden, status, "another site's form can send the same")
 }

@@ -8,6 +8,7 @@ package mcp
 import (
 	"context"
 	_ "embed"
+	"io"
 	"net/http"
 	"runtime/debug"
 	"slices"
@@ -16,6 +17,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"porthole/agent/tools"
 	"porthole/operator/live"
@@ -160,6 +163,11 @@ func (s *Service) ServeRequest(w http.ResponseWriter, req *http.Request, caller 
 		if req.Method == http.MethodDelete {
 			c.interrupt(errLeft)
 		}
+	}
+	if req.Method == http.MethodPost { // as on every other route, whatever curl or a form builder calls it
+		req.Header.Set("Content-Type", "application/json")
+		req.Header.Set("Accept", "application/json, text/event-stream")
+		req.Body = io.NopCloser(transform.NewReader(req.Body, unicode.BOMOverride(transform.Nop)))
 	}
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds back progress and questions
 	s.handler.ServeHTTP(w, req.WithContext(context.WithValue(req.Context(), callerKey{}, caller)))

@@ -141,9 +141,9 @@ func (s *Service) share(ctx context.Context, lender *live.Browser, tab *sandbox.
 	}
 	if tab.Private() {
 		c.notices = append(c.notices, fmt.Sprintf(
-			`A person has shared a tab of their own with you. To go there, call browser-tabs with {"action": "switch", "sessionRef": "%d", "tab": %d}.`, ref, tab.Number()))
+			`A person has shared a tab of their own with you, for as long as it stays on its site. To go there, call browser-tabs with {"action": "switch", "sessionRef": "%d", "tab": %d}.`, ref, tab.Number()))
 	}
-	tab.SetPrivate(false)
+	tab.Share()
 	c.setTimer()
 	c.tenant.change()
 	return nil

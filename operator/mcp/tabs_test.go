@@ -82,6 +82,15 @@ func TestAPersonSharesATabOfTheirOwn(t *testing.T) {
 	assert.Contains(t, c.Do("browser-network", nil), "/order")
 	assert.Contains(t, c.Fail("browser-close", nil), "is a person's")
 
+	// The person may be signed in to other sites.
+	said = c.Do("browser-navigate", args{"url": site.Other + "/diary"})
+	assert.Contains(t, said, "has left its site")
+	assert.Contains(t, c.Fail("browser-snapshot", nil), "switched off")
+	assert.NotContains(t, said, "Dear diary")
+	p.robot(mine, 2, true)
+	assert.Contains(t, c.Do("browser-snapshot", nil), "Dear diary")
+	assert.NotContains(t, c.Do("browser-console", nil), "diary is up")
+
 	other := p.connect(false)
 	toOther := fmt.Sprintf(`{"enabled": true, "client": %q}`, p.state(0).Clients[1].ID)
 	status, _ := p.send("PUT", mine+"/tabs/3/robot", toOther)

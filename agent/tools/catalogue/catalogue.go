@@ -22,7 +22,7 @@ var all = tools.Selection{
 	tools.New("browser-open", openBrowser, tools.Default|tools.Acts|tools.OneTab,
 		"Make sure a browser is open, optionally at a URL."),
 	tools.New("browser-close", closeBrowser, tools.Default,
-		"Close the browser, losing its tabs and logins. Not needed before finish."),
+		"Close the browser, losing its tabs and logins. Not needed at the end."),
 	tools.New("browser-navigate", navigate, tools.Default|tools.Acts|tools.OneTab,
 		"Go to a URL, or back, forward or reload."),
 	tools.New("browser-wait", wait, tools.Default|tools.Acts|tools.OneTab,
