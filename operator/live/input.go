@@ -59,7 +59,8 @@ var mouseEvents = map[string]input.DispatchMouseEventType{
 }
 
 // shortcuts names the edits that a key alone does not make on every system, by the letter that goes with Control or Meta.
-var shortcuts = map[string]string{"KeyA": "selectAll", "KeyZ": "undo"}
+// A key code names that letter on any layout; a code names only a place on the keyboard.
+var shortcuts = map[int64]string{'A': "selectAll", 'Z': "undo"}
 
 const control, meta = 2, 4
 
@@ -144,7 +145,7 @@ func (in Input) keyEvent() input.DispatchKeyEventParams {
 	if event.Type, event.Text = input.DispatchKeyEventTypeKeyDown, in.Text; in.Key == "Enter" {
 		event.Text = "\r"
 	}
-	if edit := shortcuts[in.Code]; edit != "" && (in.Modifiers == control || in.Modifiers == meta) {
+	if edit := shortcuts[in.KeyCode]; edit != "" && (in.Modifiers == control || in.Modifiers == meta) {
 		event.Commands = []string{edit}
 	}
 	return event

@@ -50,6 +50,8 @@ type Tab struct {
 type Dialog struct {
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
+	// Default is what a prompt offers as its answer.
+	Default string `json:"default"`
 }
 
 // Watch sends the window and the active tab's frames until ctx or the session ends, or send fails. A viewer that is
@@ -113,7 +115,7 @@ func windowOf(ctx context.Context, session *tools.Session) (*Window, *sandbox.Ta
 		window.Tabs = append(window.Tabs, Tab{tab.Number(), label(titles[string(tab.Main().ID())]), label(tab.URL()), tab == active, tab.Private()})
 	}
 	if dialog := active.Dialog(); dialog != nil {
-		window.Dialog = &Dialog{dialog.Kind, label(dialog.Message)}
+		window.Dialog = &Dialog{dialog.Kind, label(dialog.Message), label(dialog.Default)}
 	}
 	return window, active
 }
