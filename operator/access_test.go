@@ -50,6 +50,7 @@ var guarded = map[string]struct{ how, body string }{
 	"POST /operator/runs/{id}/pause":            {how: owned},
 	"POST /operator/runs/{id}/resume":           {how: owned},
 	"POST /operator/runs/{id}/reply":            {owned, `{"text": "x"}`},
+	"GET /operator/runs/{id}/asked":             {how: owned},
 	"GET /operator/runs/{id}/events":            {how: linked},
 	"GET /operator/runs/{id}/view":              {how: linked},
 	"GET /operator/runs/{id}/artifacts/{name}":  {how: linked},

@@ -49,6 +49,7 @@ type offeredTool struct {
 func offerRoutes() []route {
 	return []route{
 		{method: http.MethodGet, path: "/operator/offer", handle: (*Server).offer},
+		{method: http.MethodGet, path: "/operator/runs/{id}/asked", handle: (*Server).asked},
 		{method: http.MethodPost, path: "/operator/demo", handle: (*Server).startDemo},
 	}
 }
@@ -75,6 +76,15 @@ func (s *Server) offer(c *call) error {
 		o.Tools = append(o.Tools, offeredTool{tool.Name, tool.Description, usual.Has(tool.Name), tool.Is(tools.Sensitive | tools.Operator), refused == nil})
 	}
 	return sendJSON(c, http.StatusOK, o)
+}
+
+// asked gives the form what it needs to make a run's request again.
+func (s *Server) asked(c *call) error {
+	asked, err := s.runs.Asked(c.ctx(), c.tenant, c.param("id"))
+	if err != nil {
+		return err
+	}
+	return sendJSON(c, http.StatusOK, asked)
 }
 
 // offersDemo reports whether a run that is started here is sure to be run here, where the demo's shop is.

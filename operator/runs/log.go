@@ -76,6 +76,8 @@ type header struct {
 	Metadata    json.RawMessage `json:"metadata,omitzero"`
 	WorkspaceID string          `json:"workspace_id,omitzero"`
 	ThreadID    string          `json:"thread_id,omitzero"`
+	// Settings are request.Settings.
+	Settings json.RawMessage `json:"settings,omitzero"`
 	// Hook is the token of the request's webhook, if it has one.
 	Hook string `json:"hook,omitzero"`
 	// Idempotency is the run's key in the index, if it has one.

@@ -53,6 +53,26 @@ func (s *Service) Get(ctx context.Context, tenant, id string) (Run, error) {
 	return run, refusal(id, err)
 }
 
+// Asked is what is kept of a run's request, with its secrets redacted.
+type Asked struct {
+	Task  string `json:"task"`
+	Model string `json:"model"`
+	// Settings are request.Settings. A run from before they were kept has none.
+	Settings json.RawMessage `json:"settings,omitzero"`
+}
+
+// Asked returns what a run was asked.
+func (s *Service) Asked(ctx context.Context, tenant, id string) (Asked, error) {
+	if _, err := s.find(ctx, ref{tenant, id}); err != nil {
+		return Asked{}, err
+	}
+	header, err := s.header(ctx, ref{tenant, id})
+	if err != nil {
+		return Asked{}, refusal(id, err)
+	}
+	return Asked{header.Task, header.Model, header.Settings}, nil
+}
+
 // Wait returns a run when it has ended or has a question, or as it stands after the timeout.
 func (s *Service) Wait(ctx context.Context, tenant, id string, timeout time.Duration) (Run, error) {
 	run, err := s.Get(ctx, tenant, id)

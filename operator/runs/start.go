@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -132,10 +133,12 @@ func (a *admission) record(ctx context.Context, node string, more ...func(contex
 	}
 
 	vault := a.plan.vault
+	settings, _ := json.Marshal(req.Settings()) // they are JSON already
 	header := &header{
 		Created: time.Now().UTC(), Task: vault.Redact(req.Prompt()), Model: a.plan.model.Info().String(),
 		Metadata: redactJSON(vault, req.Metadata), WorkspaceID: req.WorkspaceID, ThreadID: req.ThreadID,
-		Hook: s.outbox.hook(r, req).token, Idempotency: a.idempotency, Trace: callerTraceOf(ctx),
+		Settings: redactJSON(vault, settings),
+		Hook:     s.outbox.hook(r, req).token, Idempotency: a.idempotency, Trace: callerTraceOf(ctx),
 	}
 	if node == "" {
 		h.Status = stream.Queued
