@@ -108,7 +108,8 @@ func TestARunIsFollowedApprovedAndExplained(t *testing.T) {
 	p.sees("tbody tr", "Completed")
 	p.audit()
 	p.press("Run again")
-	p.until(`document.querySelector("[name=task]")?.value.startsWith("Order at")`)
+	p.until(`document.querySelector("[name=task]")?.value.startsWith("Order at") && document.querySelector("[name=approve_before]")?.value === "order"`)
+	p.sees(".toast", "give them again: api_key") // the page has been reloaded
 	p.press("Runs")
 	p.press("Delete")
 	p.until(`!document.querySelector("dialog .danger")?.click() && document.querySelector(".empty")`)

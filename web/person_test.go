@@ -97,7 +97,7 @@ func (p *person) until(expression string, args ...any) {
 	expression = fmt.Sprintf(expression, args...)
 	for limit := time.Now().Add(patience); !sandboxtest.Eval[bool](p.t, p.tab, "Boolean("+expression+")"); <-time.After(30 * time.Millisecond) {
 		if time.Now().After(limit) {
-			require.FailNow(p.t, "never true: "+expression, p.text("document.body.innerText"))
+			require.FailNow(p.t, "never true: "+expression, p.text(`(document.querySelector(".problem") ?? document.body).innerText`))
 		}
 	}
 }
@@ -120,7 +120,12 @@ func (p *person) press(name string) {
 
 func (p *person) fill(name, value string) {
 	p.t.Helper()
-	p.until(`((e) => e && (e.focus(), e.select(), true))(document.querySelector(%s))`, `:is(input, textarea)[name="`+name+`"]`)
+	p.fillIn(`:is(input, textarea)[name="`+name+`"]`, value)
+}
+
+func (p *person) fillIn(selector, value string) {
+	p.t.Helper()
+	p.until(`((e) => e && (e.focus(), e.select(), true))(document.querySelector(%s))`, selector)
 	p.send(input.CommandInsertText, input.InsertTextParams{Text: value})
 }
 

@@ -1,7 +1,7 @@
 // What a person can do to a run, from the list and from its own screen.
 
 import { call } from "./api.js";
-import { draft } from "./request.js";
+import { refill } from "./request.js";
 import { launch } from "./start.js";
 import { confirmed, say } from "./ui.js";
 
@@ -20,14 +20,13 @@ export async function remove(run) {
   return true;
 }
 
-/** Puts a run's task in the form. The service keeps no request, so that is as far as it can be repeated. @param {Run} run */
+/** Puts a run's request in the form, as far as the service keeps it. @param {Run} run */
 export async function again(run) {
   if (run.model === "custom/scripted-stand-in") return launch("demo");
-  const { prompt } = await call("GET", `runs/${run.run_id}/artifacts/OUTPUT`);
-  if (prompt !== String(draft.task).trim()) {
-    for (const name of Object.keys(draft)) delete draft[name];
-    Object.assign(draft, { task: prompt, model: run.model });
-    say("The task and the model are filled in. A run's keys and other settings are not kept.");
-  }
+  /** @type {import("./types").Asked} */
+  const { task, model, settings } = await call("GET", `runs/${run.run_id}/asked`);
+  const lacking = refill({ task, model, ...settings?.fields }, settings?.withheld ?? []);
+  if (!settings) say("Only the task and the model of this run were kept. Set its limits and rules again.");
+  else if (lacking.length > 0) say(`These are never kept, so give them again: ${lacking.join(", ")}.`);
   location.hash = "#/";
 }

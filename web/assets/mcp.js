@@ -67,7 +67,7 @@ export const robot = (browser) => (/** @type {import("./types").Tab} */ tab) => 
   const client = clients.length > 1 ? (clients.find(({ id }) => id === chosen) ?? clients[0]).id : "";
   const toggle = () => call("PUT", `browsers/${browser.id}/tabs/${tab.number}/robot`, { enabled: tab.private, client });
   return html`<button type="button" class="quiet square robot" aria-pressed=${!tab.private} aria-label="MCP may use tab ${tab.number}"
-    title=${tab.private ? "Closed to MCP clients" : "Open to an MCP client"} @click=${act(toggle)}>${icon("robot")}</button>`;
+    title=${tab.private ? "Closed to MCP clients" : `Open to an MCP client${browser.kind === "person" ? ", until it leaves this site" : ""}`} @click=${act(toggle)}>${icon("robot")}</button>`;
 };
 
 /** @param {Grant} grant */

@@ -1,6 +1,6 @@
 // The request that a person is writing, and its fields as drawn from the API's schema.
 
-import { act, html, nothing, valueOf } from "./ui.js";
+import { act, html, iconButton, nothing, valueOf } from "./ui.js";
 
 /**
  * What has been entered, by field; `browser.locale` names a member. It lives in this page's memory and nowhere else.
@@ -27,6 +27,24 @@ function nested(fields) {
 
 export const request = () => nested(entered());
 
+/**
+ * Replaces the draft with an earlier request, and returns the withheld fields that are still lacking.
+ * They stay as they were entered if the draft was that very task.
+ * @param {Record<string, unknown>} earlier
+ * @param {string[]} withheld
+ */
+export function refill({ browser = {}, ...earlier }, withheld) {
+  const kept = String(draft.task).trim() === earlier.task ? entered().filter(([name]) => withheld.includes(name)) : [];
+  const members = Object.entries(/** @type {object} */ (browser)).map(([name, value]) => [`browser.${name}`, value]);
+  for (const name of Object.keys(draft)) delete draft[name];
+  for (const [name, value] of [...Object.entries(earlier), ...members]) draft[name] = name === "tools" ? value : asTyped(value);
+  Object.assign(draft, Object.fromEntries(kept));
+  return withheld.filter((name) => !kept.some(([other]) => other === name));
+}
+
+/** @param {unknown} value */
+const asTyped = (value) => (Array.isArray(value) ? value.join("\n") : typeof value === "object" ? JSON.stringify(value) : value);
+
 /** @param {string} name */
 export const isSet = (name) => entered().some(([other]) => other === name);
 
@@ -52,6 +70,7 @@ export function asCurl({ tenant }) {
 export function field(name, schema) {
   const label = html`<span><code>${name}</code></span>`;
   const help = html`<small>${schema.description}</small>`;
+  if (name === "files" && draft.files) return html`<div class="field">${label}${chosenFiles()}${help}</div>`;
   if (schema.type !== "boolean") return html`<label class="field">${label}${control(name, schema)}${help}</label>`;
   const usual = schema.default === true;
   const toggle = act((event) => (draft[name] = /** @type {HTMLInputElement} */ (event.target).checked === usual ? undefined : !usual));
@@ -78,6 +97,11 @@ function control(name, schema) {
     autocomplete="off" spellcheck="false" placeholder=${schema.default ?? ""} .value=${value} @input=${keep}>`;
 }
 
+/** The files stay in the draft when the screen is left, and a new picker cannot show them, so they are listed. */
+const chosenFiles = () => html`<span class="row">
+  <span class="what">${/** @type {{name: string}[]} */ (draft.files).map(({ name }) => name).join(", ")}</span>
+  ${iconButton("close", "Remove the files", () => delete draft.files)}</span>`;
+
 /** @param {Event} event */
 async function readFiles(event) {
   const chosen = [.../** @type {HTMLInputElement} */ (event.target).files ?? []];
@@ -93,7 +117,7 @@ async function readFiles(event) {
 /** @param {import("./types").Offer["tools"]} tools */
 export function toolPicker(tools) {
   const usual = tools.filter((tool) => tool.default).map((tool) => tool.name);
-  const chosen = /** @type {string[] | undefined} */ (draft.tools) ?? usual;
+  const chosen = /** @type {string[] | undefined} */ (draft.tools)?.flatMap((name) => (name === "default" ? usual : name)) ?? usual;
   const toggle = (/** @type {string} */ name) => act(() => {
     const next = chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name];
     // An empty list would mean the default set.

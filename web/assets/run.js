@@ -5,12 +5,13 @@ import { again, cancel, remove } from "./commands.js";
 import { details } from "./details.js";
 import { charge, elapsed, tokens } from "./format.js";
 import { outcome, question } from "./notices.js";
-import { Replay } from "./replay.js";
+import { Pictures } from "./pictures.js";
 import { Stage } from "./stage.js";
 import { Story } from "./story.js";
 import { Timeline } from "./timeline.js";
 import { Trace } from "./trace.js";
 import { act, badge, copy, empty, html, icon, iconButton, loading, messageOf, nothing, problem, say, segments, submit, update } from "./ui.js";
+import { Video } from "./video.js";
 
 /** @type {import("./types").Page} */
 export function run({ id, signal }) {
@@ -33,10 +34,11 @@ export function run({ id, signal }) {
  */
 function screen(run, signal) {
   const path = `runs/${run.run_id}`;
-  const story = new Story(`operator/${path}/events`, signal, () => timeline.keepUp());
+  const story = Story.of(run, signal, () => timeline.keepUp());
   const trace = new Trace(path);
   const stage = new Stage(`${path}/input`);
-  const replay = new Replay(story, trace);
+  const pictures = new Pictures(story, trace);
+  const video = new Video(story);
   const timeline = new Timeline(story, choose);
   const drawDetails = details(story, trace, choose);
   /** The step that the person has chosen. @type {number | undefined} */
@@ -52,7 +54,7 @@ function screen(run, signal) {
   function choose(number) {
     chosen = number;
     if (view === "" || view === "live") view = "before";
-    replay.seek(story.steps[number]);
+    video.seek(story.steps[number]);
     timeline.reveal(number);
   }
 
@@ -93,13 +95,13 @@ function screen(run, signal) {
   /** @param {import("./story.js").Step | undefined} step */
   function browser(step) {
     const { done, status } = story;
-    const views = { ...(done ? {} : { live: "Live" }), before: "Before", after: "After", ...(replay.videos.length > 0 ? { video: "Video" } : {}) };
+    const views = { ...(done ? {} : { live: "Live" }), before: "Before", after: "After", ...(video.files.length > 0 ? { video: "Video" } : {}) };
     const atEnd = !story.pictureAfter() && "video" in views ? "video" : "after";
     const shown = view in views ? view : done ? atEnd : "live";
     const aside = segments("View", views, shown, look);
     if (shown === "live") return stage.draw({ usable: status === "paused" || status === "waiting", aside });
     const pictured = step ?? story.steps.findLast(({ end }) => end);
-    return shown === "video" ? replay.video(pictured, choose, aside) : replay.picture(pictured, shown === "before", aside);
+    return shown === "video" ? video.draw(pictured, choose, aside) : pictures.draw(pictured, shown === "before", aside);
   }
 
   return () => {
@@ -123,22 +125,21 @@ function screen(run, signal) {
         </div>
         <div class="row">${controls()}</div>
       </header>
-      ${run.ended_at && !done && story.connected ? loading() : html`
-        <section class="card flush timeline" aria-label="Timeline">
-          ${timeline.draw(step?.number)}
-          ${done ? nothing : html`<form class="guide" @submit=${guide}>
-            <input name="text" aria-label="Guidance" placeholder="Tell the agent something…" autocomplete="off" required>
-            <button class="square" aria-label="Send">${icon("send")}</button></form>`}
-        </section>
-        <div class="work">
-          ${problem(story.connected || done ? "" : "The connection dropped. Trying again; no event will be lost.")}
-          ${done && outcome(done)}
-          ${story.question && question(story.question, (reply) => stage.delivered().then(() => call("POST", `${path}/reply`, reply)))}
-          ${story.status === "paused" ? html`<p class="card notice paused">${icon("pointer")}<span><strong>You have the wheel.</strong>
-            What you type stays out of events and the trace. When you resume, the agent takes a fresh look.</span></p>` : nothing}
-          ${browser(step)}
-          ${drawDetails(step)}
-        </div>`}
+      <section class="card flush timeline" aria-label="Timeline">
+        ${timeline.draw(step?.number)}
+        ${done ? nothing : html`<form class="guide" @submit=${guide}>
+          <input name="text" aria-label="Guidance" placeholder="Tell the agent something…" autocomplete="off" required>
+          <button class="square" aria-label="Send">${icon("send")}</button></form>`}
+      </section>
+      <div class="work">
+        ${problem(story.connected || done ? "" : "The connection dropped. Trying again; no event will be lost.")}
+        ${done && outcome(done)}
+        ${story.question && question(story.question, (reply) => stage.delivered().then(() => call("POST", `${path}/reply`, reply)))}
+        ${story.status === "paused" ? html`<p class="card notice paused">${icon("pointer")}<span><strong>You have the wheel.</strong>
+          What you type stays out of events and the trace. When you resume, the agent takes a fresh look.</span></p>` : nothing}
+        ${browser(step)}
+        ${drawDetails(step)}
+      </div>
     </div>`;
   };
 }

@@ -59,7 +59,7 @@ export function runs({ signal }) {
       <h1>Runs</h1>
       <div class="row filters">
         ${segments("Status", STATUSES, filter.status, (status) => turn([], { status }))}
-        <input type="search" aria-label="Thread" placeholder="Filter by thread_id" @input=${act((event) => turn([], { thread_id: valueOf(event).trim() }))}>
+        <input type="search" name="thread" aria-label="Thread" placeholder="Filter by thread_id" @input=${act((event) => turn([], { thread_id: valueOf(event).trim() }))}>
       </div>
       ${problem(list.error)}
       <div class="card flush">${table()}</div>

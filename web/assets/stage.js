@@ -31,6 +31,10 @@ export class Stage {
     return this.window?.tabs.find((tab) => tab.active);
   }
 
+  get #url() {
+    return this.tab?.url.replace(/^about:blank$/, "") ?? "";
+  }
+
   /** Resolves when all that the person has done has reached the browser. */
   async delivered() {
     await this.#hands.delivery;
@@ -44,8 +48,9 @@ export class Stage {
   watch(address, signal) {
     listen(address, signal, ({ window, frame }) => {
       if (frame) return this.#show(frame);
+      const typing = document.activeElement === this.#address && this.#address.value !== this.#url;
       this.window = window;
-      if (document.activeElement !== this.#address) this.#address.value = this.tab?.url.replace(/^about:blank$/, "") ?? "";
+      if (!typing) this.#address.value = this.#url;
       update();
     });
   }
@@ -104,7 +109,7 @@ export class Stage {
         ${this.pictured ? this.#hands.draw(usable) : html`<p class="awaited">Waiting for the browser…</p>`}
         ${dialog && html`<form class="card page-dialog" aria-label="The page's question" @submit=${submit(({ text = "" }) => command("accept", { text }))}>
           <strong>The page asks</strong><p>${dialog.message}</p>
-          ${usable ? html`${dialog.kind === "prompt" ? html`<input name="text" aria-label="Answer">` : nothing}
+          ${usable ? html`${dialog.kind === "prompt" ? html`<input name="text" aria-label="Answer" autocomplete="off" value=${dialog.default}>` : nothing}
             <div class="row end"><button type="button" @click=${act(() => command("dismiss"))}>Cancel</button><button class="primary">OK</button></div>` : nothing}
         </form>`}
       </div>

@@ -15,6 +15,10 @@ import { update } from "./ui.js";
  * @property {boolean} [failed]
  */
 
+/** How many events fill the timeline, and how long their pictures and trace get before the earlier events are asked for. */
+const LAST_EVENTS = 250;
+const FIRST_LOOK_MS = 200;
+
 export class Story {
   /** Every step has the place of its number. @type {Step[]} */
   steps = [];
@@ -32,7 +36,7 @@ export class Story {
   #ended = new AbortController();
 
   /**
-   * Reads a run's events from their start to their end.
+   * Reads a run's events to their end.
    * @param {string} address
    * @param {AbortSignal} signal
    * @param {() => void} [drawn] runs after each drawing that an event causes
@@ -40,19 +44,33 @@ export class Story {
   constructor(address, signal, drawn) {
     /** Ends with the run, or with the screen. */
     this.going = AbortSignal.any([signal, this.#ended.signal]);
-    let due = false;
-    const afterDrawing = () => {
-      due = false;
-      drawn?.();
-    };
     listen(address, this.going, (event) => {
       this.#add(event);
-      if (!due) update(afterDrawing);
-      due = true;
+      update(drawn);
     }, (connected) => {
       this.connected = connected;
       update();
     });
+  }
+
+  /**
+   * Reads a run. Of a long one that has ended, the last steps are drawn first, and the earlier ones come after that.
+   * @param {import("./types").Run} run
+   * @param {AbortSignal} signal
+   * @param {() => void} drawn
+   */
+  static of({ run_id, seq, ended_at }, signal, drawn) {
+    const address = `operator/runs/${run_id}/events`;
+    if (!ended_at || seq <= LAST_EVENTS) return new Story(address, signal, drawn);
+    const story = new Story(`${address}?last_event_id=${run_id}:${seq - LAST_EVENTS}`, signal, drawn);
+    story.going.addEventListener("abort", () => setTimeout(() => {
+      const whole = new Story(address, signal);
+      whole.going.addEventListener("abort", () => {
+        story.steps = whole.steps;
+        update(drawn);
+      });
+    }, FIRST_LOOK_MS));
+    return story;
   }
 
   /** @param {RunEvent} event */

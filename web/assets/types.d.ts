@@ -14,8 +14,10 @@ export interface Outcome {
 
 export interface Run extends Partial<Outcome> {
   run_id: string; status: string; task: string; model: string; created_at: string; ended_at?: string;
-  step: number; url?: string; usage: Usage; view_url: string;
+  seq: number; step: number; url?: string; usage: Usage; view_url: string;
 }
+
+export interface Asked { task: string; model: string; settings?: { fields?: Record<string, unknown>; withheld?: string[] } }
 
 export interface RunEvent extends Call, Outcome {
   type: string; seq: number; time: string; step: number; url?: string; task: string; title?: string; thoughts: string;
@@ -42,7 +44,7 @@ export interface Schema {
 }
 
 export interface Tab { number: number; title: string; url: string; active: boolean; private: boolean }
-export interface BrowserWindow { tabs: Tab[]; dialog?: { kind: string; message: string } }
+export interface BrowserWindow { tabs: Tab[]; dialog?: { kind: string; message: string; default: string } }
 export interface Browser { id: string; name: string; kind: string; profile?: string }
 export interface Profile { name: string; size: number; updated_at: string }
 export interface Secret { name: string; kind: string; domains?: string[]; updated_at: string }

@@ -8,7 +8,7 @@ export { html, nothing, svg };
 
 /** @type {() => unknown} */
 let root = () => nothing;
-/** What is to follow the drawing that is due. Null while none is. @type {(() => void)[] | null} */
+/** What is to follow the drawing that is due. Null while none is. @type {Set<() => void> | null} */
 let due = null;
 let notice = "";
 let noticeTimer = 0;
@@ -25,7 +25,8 @@ export function mount(draw) {
  */
 export function update(then) {
   if (!due) requestAnimationFrame(paint);
-  (due ??= []).push(...(then ? [then] : []));
+  due ??= new Set();
+  if (then) due.add(then);
 }
 
 function paint() {
