@@ -48,7 +48,6 @@ func (b *Browser) MakePrivate() {
 // hideIfAway makes a shared tab private if it has left its site.
 func (t *Tab) hideIfAway() {
 	if t.sharedOn != nil && t.main.url != blankPage && siteOf(t.main.url) != *t.sharedOn {
-		t.note("The shared tab has left its site, and is switched off until the person shares it again.")
 		t.SetPrivate(true)
 	}
 }

@@ -8,6 +8,7 @@ package mcp
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"io"
 	"net/http"
 	"runtime/debug"
@@ -106,7 +107,13 @@ func New(config Config) *Service {
 // dispatch answers what depends on the client. Tools are not given to the SDK, which would take only their exact names.
 func (s *Service) dispatch(next sdk.MethodHandler) sdk.MethodHandler {
 	listed := describe(s.config.Tools)
-	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+	return func(ctx context.Context, method string, req sdk.Request) (_ sdk.Result, err error) {
+		defer func() {
+			if cause := recover(); cause != nil { // the SDK would let one client's call end the service
+				s.config.Log.Error().Any("panic", cause).Bytes("stack", debug.Stack()).Msg("an MCP call panicked")
+				err = errors.New("this call met a fault in Porthole, and may or may not have taken effect")
+			}
+		}()
 		peer := req.GetSession().(*sdk.ServerSession)
 		s.mu.Lock()
 		c := s.peers[peer]

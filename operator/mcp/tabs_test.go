@@ -83,10 +83,8 @@ func TestAPersonSharesATabOfTheirOwn(t *testing.T) {
 	assert.Contains(t, c.Fail("browser-close", nil), "is a person's")
 
 	// The person may be signed in to other sites.
-	said = c.Do("browser-navigate", args{"url": site.Other + "/diary"})
-	assert.Contains(t, said, "has left its site")
+	assert.Contains(t, c.Fail("browser-navigate", args{"url": site.Other + "/diary"}), "switched off")
 	assert.Contains(t, c.Fail("browser-snapshot", nil), "switched off")
-	assert.NotContains(t, said, "Dear diary")
 	p.robot(mine, 2, true)
 	assert.Contains(t, c.Do("browser-snapshot", nil), "Dear diary")
 	assert.NotContains(t, c.Do("browser-console", nil), "diary is up")
