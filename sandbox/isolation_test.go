@@ -101,7 +101,8 @@ func TestASecretIsHiddenBeforeItsPageCanBeDrawn(t *testing.T) {
 	pages := sandboxtest.Pages{"/": `<p>482913 750266</p><script>
 		veiled = () => getComputedStyle(document.documentElement).filter == "opacity(0)"
 		covers = () => CSS.highlights.get("porthole-secret")?.size ?? 0
-		hiddenAtFirst = veiled() || covers() > 0</script>`}
+		hiddenAtFirst = veiled() || covers() > 0</script>`,
+		"/framing": `<iframe srcdoc="482913"></iframe><iframe src="{{other}}"></iframe>`}
 	own, neighbour := sandboxtest.Serve(t, pages), sandboxtest.Serve(t, pages) // one site, and so one process
 	vault := func(value string) *secret.Vault {
 		made, err := secret.NewVault(map[string]secret.Secret{"PIN": {Value: value, Domains: []string{own.URL}}})
@@ -118,6 +119,12 @@ func TestASecretIsHiddenBeforeItsPageCanBeDrawn(t *testing.T) {
 		assert.Equal(t, address == own.URL, sandboxtest.Eval[bool](t, tab, "covers() == 1"), "only its own origin learns it")
 	}
 
+	tab := sandboxtest.Open(t, b, own.URL+"/framing")
+	require.NoError(t, tab.WaitLoaded(t.Context()))
+	assert.Equal(t, 1, sandboxtest.Eval[int](t, tab, "frames[0].CSS.highlights.size"), "a frame that the page writes has its origin")
+	assert.Equal(t, "false 0", sandboxtest.Eval[string](t, tab.Frames()[2], "veiled() + ' ' + covers()"))
+
+	sandboxtest.Open(t, b, own.URL)
 	b.SetSecrets(vault("750266"))
 	assert.Equal(t, 2, sandboxtest.Eval[int](t, activeTab(t, b), "covers()"), "a run that takes the browser over adds its own")
 }

@@ -153,10 +153,11 @@ func (t *Tab) onContext(session *devtools.Session, event devtools.Event) {
 		var about struct {
 			FrameID cdp.FrameID `json:"frameId"`
 		}
+		made := world{created.Context.ID, created.Context.UniqueID, created.Context.Origin}
+		t.browser.conceal(session, made)
 		if devtools.Decode(created.Context.AuxData, &about) == nil && t.frames[about.FrameID] != nil {
 			frame := t.frames[about.FrameID]
-			frame.session, frame.world = session, world{created.Context.ID, created.Context.UniqueID, created.Context.Origin}
-			t.browser.conceal(session, frame.world)
+			frame.session, frame.world = session, made
 		}
 	} else if ok {
 		t.notePageWorld(created.Context)
