@@ -17,7 +17,7 @@ const (
 	MaxPageMemory  = 4 << 30
 	memoryInterval = 500 * time.Millisecond
 
-	// MaxDisk bounds, in bytes, a browser's folder: its downloads, its cache and what its pages store.
+	// MaxDisk bounds, in bytes, a browser's folder: its downloads and, in the full browser, what its pages store.
 	// Chromium alone would let one site take more than half of the disk.
 	MaxDisk      = 2 << 30
 	diskInterval = 2 * time.Second
