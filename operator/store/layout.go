@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
@@ -68,6 +69,8 @@ func (s *Store) openTable(ctx context.Context, name string, config jetstream.Str
 	t := &Table{store: s, prefix: "porthole." + name + "."}
 	config.Name = "PORTHOLE_" + strings.ToUpper(name)
 	config.Subjects = []string{t.prefix + ">"}
+	// The server's own de-duplication is not used. At each start it reads again all that was written within this time.
+	config.Duplicates = 100 * time.Millisecond // the least that it allows
 	err := persist(ctx, openTimeout, func(ctx context.Context) (err error) {
 		t.stream, err = s.js.Stream(ctx, config.Name)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
