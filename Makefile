@@ -46,7 +46,7 @@ n8n: ## Run the example workflow in a real n8n, which is a large download
 	bin=$$(scripts/n8n) && PATH="$$bin:$$PATH" go test -tags n8n -count 1 $(ARGS) ./examples
 
 soak: browser ## Run the long tests
-	go test -tags soak -timeout 3h $(ARGS) $(call tagged,soak)
+	go test -tags soak -timeout 3h $(call tagged,soak) $(ARGS)
 
 fresh: browser ## Check 1,000 views of a page that changes late, with every core busy
 	@scripts/npm-packages e2e/apps

@@ -30,7 +30,7 @@ func TestTheTableOfLimitsHasTheDeclaredFigures(t *testing.T) {
 	row("`output_schema` | %d KiB and %d levels |", request.MaxSchema>>10, request.MaxNesting)
 	row("`files`; other lists | %d; %d items |", request.MaxFiles, request.MaxItems)
 	row("Names and ids; addresses and keys | %d; %d bytes |", request.MaxName, request.MaxURL)
-	row("Its video † | %d MiB |", sandbox.MaxRecordingBytes>>20)
+	row("Its video | %d MiB |", sandbox.MaxRecordingBytes>>20)
 	row("Browsers | %d |", tools.MaxBrowsers)
 	row("Tabs | %d |", sandbox.MaxTabs)
 	row("Downloads | %d, of %d MiB in all |", sandbox.MaxDownloads, sandbox.MaxDownloadBytes>>20)

@@ -152,7 +152,7 @@ func (b *Browser) assign(ctx context.Context, options Options) error {
 		b.spawn(b.limitDisk)
 	}
 	if options.Record && options.Keep != nil && b.info.CanRecord {
-		b.record()
+		b.record(0)
 	}
 	return b.explain(waitAll(ctx, replies...))
 }

@@ -50,8 +50,9 @@ type recorderRequest struct {
 	result chan error
 }
 
-func (b *Browser) record() {
-	b.recorder = &recorder{browser: b, requests: make(chan recorderRequest), stopped: make(chan struct{})}
+// record starts filming, with so many bytes counted against the limit already.
+func (b *Browser) record(bytes int64) {
+	b.recorder = &recorder{browser: b, bytes: bytes, requests: make(chan recorderRequest), stopped: make(chan struct{})}
 	b.spawn(b.recorder.run)
 }
 

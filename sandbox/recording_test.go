@@ -87,6 +87,28 @@ func TestTheVideoIsAsLongAsTheRunAndFollowsTheActiveTab(t *testing.T) {
 	assert.Equal(t, "RECORDING blue", files[1].Name+" "+hues[len(hues)-1], "a browser that was kept open starts afresh")
 }
 
+func TestTheVideoStopsAtItsLimit(t *testing.T) {
+	t.Parallel()
+	var run listener
+	browser := sandboxtest.Browser(t, run.options(patient))
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<body bgcolor=red>`, "/blue": `<body bgcolor=blue>`})
+	sandboxtest.Open(t, browser, site.URL)
+	browser.RecordAfter(sandbox.MaxRecordingBytes - 1)
+	require.Eventually(t, func() bool {
+		_, troubles, _ := run.heard()
+		return len(troubles) > 0
+	}, 2*time.Minute, 50*time.Millisecond)
+	sandboxtest.Open(t, browser, site.URL+"/blue")
+	require.NoError(t, browser.Close(t.Context()))
+
+	_, troubles, files := run.heard()
+	require.Len(t, troubles, 1)
+	assert.Contains(t, troubles[0], "its limit of 256 MiB")
+	require.Len(t, files, 1)
+	_, hues := play(t, files[0].data)
+	assert.Equal(t, []string{"red"}, hues)
+}
+
 func TestEvenTheShortestRunHasAVideo(t *testing.T) {
 	t.Parallel()
 	var run listener
