@@ -46,10 +46,11 @@ func TestAWriteThatTheSiteNeverAnswersIsUnconfirmed(t *testing.T) {
 	for _, page := range []string{"/form", "/fetch", "/drop", "/fine"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
-			browser := fields{"action_timeout": 2, "navigation_timeout": 8}
+			browser := fields{"navigation_timeout": 8}
 			body := toJSON(fields{"task": "Pay", "start_url": site.URL + page, "enable_recording": false, "browser": browser})
-			done := last(send(t, "POST", service.URL+"/operator/stream", body).events())
-			require.Equal(t, page != "/fine", done.UnconfirmedAction != nil)
+			got := send(t, "POST", service.URL+"/operator/stream", body)
+			done := last(got.events())
+			require.Equal(t, page != "/fine", done.UnconfirmedAction != nil, got.body)
 			assert.Equal(t, page != "/fine", strings.Contains(toJSON(done.UnconfirmedAction), "Pay"))
 		})
 	}

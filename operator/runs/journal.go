@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -48,16 +47,19 @@ type draft struct {
 	step []byte
 }
 
-// absorb adds the draft that follows, if one entry can say both. Nothing follows an intent in its entry.
-func (d *draft) absorb(next draft) bool {
-	if d.Intent != nil || d.Event != nil && next.Event != nil || d.step != nil && next.step != nil {
-		return false
+// merge returns the first drafts as one, and how many it stands for. An entry holds one event and one step at most,
+// and nothing that follows an intent.
+func merge(drafts []draft) (d draft, count int) {
+	for _, next := range drafts {
+		if d.Intent != nil || d.Event != nil && next.Event != nil || d.step != nil && next.step != nil {
+			break
+		}
+		d.Head, d.Event, d.Intent, d.Files = next.Head, cmp.Or(d.Event, next.Event), next.Intent, append(d.Files, next.Files...)
+		if count++; next.step != nil {
+			d.step = next.step
+		}
 	}
-	d.Head, d.Event, d.Intent, d.Files = next.Head, cmp.Or(d.Event, next.Event), next.Intent, slices.Concat(d.Files, next.Files)
-	if next.step != nil {
-		d.step = next.step
-	}
-	return true
+	return d, count
 }
 
 func newJournal(s *Service, r ref, stored story, lost func(error)) *journal {
@@ -102,10 +104,8 @@ func (j *journal) write() {
 	defer j.mu.Unlock()
 	for len(j.pending) > 0 {
 		j.hold()
-		d, drafts, after := j.pending[0], 1, j.stored.rev
-		for drafts < len(j.pending) && d.absorb(j.pending[drafts]) {
-			drafts++
-		}
+		d, drafts := merge(j.pending)
+		after := j.stored.rev
 		j.mu.Unlock()
 		stored, err := j.store(d, after)
 		j.mu.Lock()
