@@ -1,15 +1,15 @@
 package operator
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/labstack/echo/v4"
+
+	"porthole/internal/text"
 )
 
 // A call is a request that was let in.
@@ -45,14 +45,12 @@ func (c *call) param(name string) string {
 	return value
 }
 
-// sendJSON answers with a value. Links and messages in it stay as people would copy them, with no escapes for HTML.
 func sendJSON(c echo.Context, status int, value any) error {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	body, err := text.JSON(value)
+	if err != nil {
 		return err
 	}
-	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(body.Len()))
-	return c.JSONBlob(status, body.Bytes())
+	body = append(body, '\n')
+	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(body)))
+	return c.JSONBlob(status, body)
 }

@@ -2,10 +2,11 @@ package stream
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
+
+	"porthole/internal/text"
 )
 
 // KeepAlive is a comment that holds an idle connection open.
@@ -48,13 +49,11 @@ func ParseID(id string) (runID string, seq uint64, err error) {
 
 // encode panics if value holds a json.RawMessage that is not JSON, which only a bug can put there.
 func encode(value any) []byte {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	line, err := text.JSON(value)
+	if err != nil {
 		panic(err)
 	}
-	return bytes.TrimSuffix(line.Bytes(), []byte("\n"))
+	return line
 }
 
 // hideDone returns the same JSON with a letter of each "done" escaped.

@@ -1,4 +1,4 @@
-// Package text shortens strings, counts things and finds near spellings, for messages that people and models read.
+// Package text shortens strings, counts things, finds near spellings and writes JSON, for what people and models read.
 package text
 
 import (

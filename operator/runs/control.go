@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"porthole/internal/text"
 	"porthole/operator/request"
 	"porthole/operator/store"
 	"porthole/stream"
@@ -137,7 +138,7 @@ func (s *Service) amend(ctx context.Context, c command) error {
 
 // digest is the same for a reply and its repeats.
 func (s *Service) digest(reply Reply) string {
-	data, _ := marshal(reply) // text and a truth value
+	data, _ := text.JSON(reply) // text and a truth value
 	return s.store.Token(string(data))[:16]
 }
 

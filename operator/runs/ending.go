@@ -10,6 +10,7 @@ import (
 
 	"porthole/agent"
 	"porthole/agent/model"
+	"porthole/internal/text"
 	"porthole/operator/artifact"
 	"porthole/operator/store"
 	"porthole/stream"
@@ -119,7 +120,7 @@ func (s *Service) settle(ctx context.Context, r ref) error {
 // finalFiles returns all the files of a run that is ending: OUTPUT and TRACE, then the rest.
 func (s *Service) finalFiles(ctx context.Context, r ref, st story, result agent.Result) ([]file, error) {
 	files := slices.SortedStableFunc(slices.Values(st.files), compareFiles)
-	data, err := marshal(newOutput(st.header, files, result))
+	data, err := text.JSON(newOutput(st.header, files, result))
 	if err != nil {
 		return nil, err
 	}

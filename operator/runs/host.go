@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"porthole/agent"
+	"porthole/internal/text"
 	"porthole/operator/artifact"
 	"porthole/sandbox"
 	"porthole/sandbox/secret"
@@ -90,7 +91,7 @@ func (w *words) flush() stream.Event {
 
 // Record implements agent.Host.
 func (e *execution) Record(_ context.Context, step agent.Step) error {
-	data, err := marshal(step)
+	data, err := text.JSON(step)
 	if err != nil {
 		return err
 	}
@@ -130,8 +131,8 @@ func (e *execution) intend(ctx context.Context, write stream.Write) error {
 // The service's own words are left alone, so that a short secret cannot damage them.
 func redacted(vault *secret.Vault, event stream.Event) stream.Event {
 	redact := func(texts ...*string) {
-		for _, text := range texts {
-			*text = vault.Redact(*text)
+		for _, each := range texts {
+			*each = vault.Redact(*each)
 		}
 	}
 	redact(&event.URL, &event.Thoughts, &event.Title, &event.Errors)

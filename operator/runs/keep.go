@@ -8,6 +8,7 @@ import (
 
 	"porthole/agent"
 	"porthole/agent/tools"
+	"porthole/internal/text"
 	"porthole/operator/request"
 	"porthole/sandbox"
 	"porthole/stream"
@@ -154,7 +155,7 @@ type terms map[string]string
 func (p *plan) terms() terms {
 	t := terms{}
 	give := func(field string, given bool, value any) {
-		if data, err := marshal(value); given && err == nil {
+		if data, err := text.JSON(value); given && err == nil {
 			t[field] = string(data)
 		}
 	}

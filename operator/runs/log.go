@@ -132,7 +132,7 @@ func (h *head) list(rev store.Rev) { h.Listed = append(slices.Clip(h.Listed), re
 
 // encode returns an entry as it is stored.
 func (s *Service) encode(ctx context.Context, r ref, e entry) ([]byte, error) {
-	data, err := marshal(e)
+	data, err := text.JSON(e)
 	if err != nil || len(data) <= store.MaxEntry {
 		return data, err
 	}
@@ -140,16 +140,7 @@ func (s *Service) encode(ctx context.Context, r ref, e entry) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return marshal(entry{Spilled: spilled})
-}
-
-// marshal leaves <, > and & as they are, so that callers get back the JSON that they gave.
-func marshal(value any) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(data.Bytes()), err
+	return text.JSON(entry{Spilled: spilled})
 }
 
 func (s *Service) decode(ctx context.Context, stored store.Entry) (entry, error) {

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"porthole/agent"
+	"porthole/internal/text"
 	"porthole/operator/artifact"
 	"porthole/operator/store"
 	"porthole/stream"
@@ -53,7 +54,7 @@ func newOutput(h *header, files []file, result agent.Result) output {
 // trace returns the artifact TRACE as far as a story goes: {"run_id", "task", "model", "steps": [agent.Step, …]}.
 // It is the stored steps with JSON's punctuation between them, and so takes no room of its own.
 func (s *Service) trace(ctx context.Context, r ref, st story) (file, error) {
-	opening, err := marshal(struct {
+	opening, err := text.JSON(struct {
 		RunID string     `json:"run_id"`
 		Task  string     `json:"task"`
 		Model string     `json:"model"`
