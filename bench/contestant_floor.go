@@ -20,7 +20,7 @@ func init() {
 //go:embed floor.js
 var floorScript string
 
-// bare sends the same input over Chromium's pipe and reads two elements. It knows the pages, and makes no outline.
+// bare sends the same input over Chromium's pipe and reads a little text. It knows the pages, and makes no outline.
 type bare struct {
 	path   string
 	tab    context.Context // nil while idle
@@ -43,17 +43,17 @@ func (b *bare) open(ctx context.Context, url string) (string, error) {
 
 func (b *bare) act(ctx context.Context, t turn) (string, error) {
 	defer context.AfterFunc(ctx, b.cancel)()
-	for _, a := range t.actions {
+	for i, a := range t.actions {
 		var err error
 		switch a.role {
-		case button:
-			err = b.click(a.id, len(t.actions) > 1)
 		case combobox:
-			_, err = chromedp.Run(b.tab, inPage[[]byte]("choose", a.id, a.value))
+			_, err = chromedp.Run(b.tab, inPage[[]byte]("choose", a.selector, a.value))
 		case textbox:
-			if _, err = chromedp.Run(b.tab, inPage[[]byte]("focus", a.id)); err == nil {
+			if _, err = chromedp.Run(b.tab, inPage[[]byte]("focus", a.selector)); err == nil {
 				_, err = chromedp.Call(b.tab, input.InsertText, input.InsertTextParams{Text: a.value})
 			}
+		default:
+			err = b.click(a.selector, t.leaves && i == len(t.actions)-1)
 		}
 		if err != nil {
 			return "", err
@@ -62,13 +62,13 @@ func (b *bare) act(ctx context.Context, t turn) (string, error) {
 	return chromedp.Run(b.tab, inPage[string]("read", t.expect))
 }
 
-func (b *bare) click(id string, submits bool) error {
-	at, err := chromedp.Run(b.tab, inPage[[2]float64]("centre", id))
+func (b *bare) click(selector string, leaves bool) error {
+	at, err := chromedp.Run(b.tab, inPage[[2]float64]("centre", selector))
 	if err != nil {
 		return err
 	}
 	click := chromedp.MouseClickXY(at[0], at[1])
-	if !submits {
+	if !leaves {
 		return chromedp.Do(b.tab, click)
 	}
 	_, err = chromedp.Run(b.tab, chromedp.WaitEvent(page.DomContentEventFired, nil, click))

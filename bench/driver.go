@@ -48,13 +48,15 @@ type turn struct {
 	expect string
 	// later says that the text comes after a request. A contestant that does not wait by itself may then wait for it.
 	later bool
+	// leaves says that the click leads to another document. Only the floor needs to be told.
+	leaves bool
 }
 
 // An action is done to a control. Its role says which: a textbox is filled, a combobox chosen from, any other clicked.
 type action struct {
 	role, name, value string
-	// id is for the floor, which has no outline to take a reference from.
-	id string
+	// selector is for the floor, which has no outline to take a reference from.
+	selector string
 }
 
 const (
@@ -62,6 +64,14 @@ const (
 	textbox  = "textbox"
 	combobox = "combobox"
 )
+
+func press(role, name, selector string) action {
+	return action{role: role, name: name, selector: selector}
+}
+
+func fill(name, selector, value string) action {
+	return action{role: textbox, name: name, value: value, selector: selector}
+}
 
 func (a action) clicks() bool { return a.role != textbox && a.role != combobox }
 

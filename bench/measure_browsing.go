@@ -57,7 +57,7 @@ func click(t *trial) {
 }
 
 func (t *trial) press(v *visit) {
-	t.act(turn{actions: []action{{role: button, name: "Press", id: "press"}}, expect: "Pressed " + v.Token})
+	t.act(turn{actions: []action{{role: button, name: "Press", selector: "#press"}}, expect: "Pressed " + v.Token})
 }
 
 func form(t *trial) {
@@ -68,7 +68,7 @@ func form(t *trial) {
 
 // order fills in and sends the form, and checks what the server got.
 func (t *trial) order(v *visit) {
-	next, want := turn{expect: "Received " + v.Token, later: true}, url.Values{}
+	next, want := turn{expect: "Received " + v.Token, later: true, leaves: true}, url.Values{}
 	for _, a := range []action{
 		{role: textbox, name: "Name", value: "Kim Larsen"},
 		{role: textbox, name: "Email", value: "kim@example.com"},
@@ -77,11 +77,11 @@ func (t *trial) order(v *visit) {
 		{role: textbox, name: "Postcode", value: "5003"},
 		{role: combobox, name: "Country", value: "Norway"},
 	} {
-		a.id = strings.ToLower(a.name)
-		want.Set(a.id, a.value)
+		a.selector = "#" + strings.ToLower(a.name)
+		want.Set(a.selector[1:], a.value)
 		next.actions = append(next.actions, a)
 	}
-	next.actions = append(next.actions, action{role: button, name: "Send", id: "send"})
+	next.actions = append(next.actions, action{role: button, name: "Send", selector: "#send"})
 	if t.act(next); t.err != nil {
 		return
 	}
@@ -97,7 +97,7 @@ func late(t *trial) {
 	v := t.site.visit("small", visit{delay: time.Duration(100+900*spread) * time.Millisecond})
 	t.open(v)
 	took := t.time(func() {
-		t.act(turn{actions: []action{{role: button, name: "Load", id: "load"}}, expect: "Arrived " + v.Token, later: true})
+		t.act(turn{actions: []action{{role: button, name: "Load", selector: "#load"}}, expect: "Arrived " + v.Token, later: true})
 	})
 	t.record(row{label: "Late content, ms beyond the page's own 100–1,000"}, took-milliseconds(v.delay))
 }
@@ -154,5 +154,5 @@ func (t *trial) table(count int) *visit {
 
 func (t *trial) pick(v *visit, n int) {
 	id := fmt.Sprint("row", n)
-	t.act(turn{actions: []action{{role: button, name: fmt.Sprint("Pick ", n), id: id}}, expect: "Picked " + id + " " + v.Token})
+	t.act(turn{actions: []action{{role: button, name: fmt.Sprint("Pick ", n), selector: "#" + id}}, expect: "Picked " + id + " " + v.Token})
 }

@@ -15,7 +15,7 @@ import (
 	"porthole/e2e/apps"
 )
 
-// These are whole jobs on applications that others wrote. The floor, which has no outline to go by, sits them out.
+// These are whole jobs on applications that others wrote.
 func init() {
 	measure("wiki", func(ctx context.Context, r *rig) error { return r.contest(ctx, 5, editWiki) })
 	measure("widgets", func(ctx context.Context, r *rig) error {
@@ -29,49 +29,42 @@ func init() {
 }
 
 func editWiki(t *trial) {
-	if t.who.side == floor {
-		return
-	}
 	var wiki *apps.Wiki
 	if wiki, t.err = apps.StartWiki(); t.err != nil {
 		return
 	}
 	defer wiki.Close()
-	link := func(name string) action { return action{role: "link", name: name} }
 	note := "We chose " + rand.Text()
+	step := func(expect string, actions ...action) {
+		t.act(turn{actions: actions, expect: expect, later: true, leaves: true})
+	}
 	t.wholeJob("DokuWiki", wiki.URL, func(front string) {
 		t.openURL(front+"/doku.php", "Notes of the team")
-		t.step("authentication credentials", link("Log In"))
-		t.step("Kim Berg", action{role: textbox, name: "Username", value: apps.WikiUser},
-			action{role: textbox, name: "Password", value: apps.WikiPassword}, action{role: button, name: "Log In"})
-		t.step("This topic does not exist yet", link("minutes"))
-		t.step("Edit the page and hit", link("Create this page"))
-		t.step("Last modified", action{role: textbox, value: note},
-			action{role: textbox, name: "Edit summary", value: "first notes"}, action{role: button, name: "Save"})
-		t.step("of the current document", link("Old revisions"))
+		step("authentication credentials", press("link", "Log In", ".login a"))
+		step("Kim Berg", fill("Username", "[name=u]", apps.WikiUser), fill("Password", "[name=p]", apps.WikiPassword),
+			press(button, "Log In", "#dw__login button"))
+		step("This topic does not exist yet", press("link", "minutes", ".wikilink2"))
+		step("Edit the page and hit", press("link", "Create this page", "#dokuwiki__pagetools .create a"))
+		step("Last modified", fill("", "#wiki__text", note), fill("Edit summary", "#edit__summary", "first notes"),
+			press(button, "Save", "#edbtn__save"))
+		step("of the current document", press("link", "Old revisions", "#dokuwiki__pagetools .revs a"))
 		stored, _ := wiki.Page("minutes")
 		t.stored(stored, note)
 	})
 }
 
 func fillWidgets(t *trial, widgets *apps.Widgets) {
-	if t.who.side == floor {
-		return
-	}
 	name := rand.Text()
+	step := func(expect string, actions ...action) { t.act(turn{actions: actions, expect: expect, later: true}) }
+	gift := press("checkbox", "Gift wrap", "[type=checkbox]")
 	t.wholeJob("React with MUI", widgets.URL, func(front string) {
 		t.openURL(front+"/mui", "mui")
-		t.step("Saved", action{role: "tab", name: "Pick-up"}, action{role: textbox, name: "Name", value: name},
-			action{role: "checkbox", name: "Gift wrap"}, action{role: "switch", name: "Newsletter"},
-			action{role: "radio", name: "Invoice"}, action{role: button, name: "Save"})
+		step("Saved", press("tab", "Pick-up", "[role=tab] + [role=tab]"), fill("Name", "input", name), gift,
+			press("switch", "Newsletter", "[role=switch]"), press("radio", "Invoice", "[value=invoice]"), press(button, "Save", "main + button"))
 		t.stored(widgets.Saved("mui"), name, `"tab":1`, `"gift":true`, `"news":false`, `"pay":"invoice"`)
-		t.step("Accept the terms?", action{role: "tab", name: "Delivery"}, action{role: "radio", name: "Card"},
-			action{role: "checkbox", name: "Gift wrap"}, action{role: button, name: "Read terms"})
+		step("Accept the terms?", press("tab", "Delivery", "[role=tab]"), press("radio", "Card", "[value=card]"), gift,
+			press(button, "Read terms", ".MuiButton-root"))
 	})
-}
-
-func (t *trial) step(expect string, actions ...action) {
-	t.act(turn{actions: actions, expect: expect, later: true})
 }
 
 // stored checks what the application's server holds.
