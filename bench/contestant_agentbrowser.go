@@ -64,7 +64,7 @@ func (a *agentBrowser) batch(ctx context.Context, commands ...[]string) (string,
 	}
 	defer context.AfterFunc(ctx, func() { _ = command.Process.Kill() })()
 	if err := command.Wait(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, text.Clip(out.String(), 300))
+		return out.String(), fmt.Errorf("%w: %s", err, text.Clip(out.String(), 300))
 	}
 	return out.String(), nil
 }
@@ -94,10 +94,16 @@ func (a *agentBrowser) act(ctx context.Context, t turn) (string, error) {
 			commands = append(commands, []string{"click", "@" + refs[i]})
 		}
 	}
-	if t.later { // its click waits for nothing
-		commands = append(commands, []string{"wait", "--text", t.expect})
+	if !t.later {
+		return a.see(ctx, commands...)
 	}
-	return a.see(ctx, commands...)
+	// Its click waits for nothing, and its wait fails if a navigation overtakes it. A model would wait again.
+	wait := []string{"wait", "--text", t.expect}
+	view, err := a.see(ctx, append(commands, wait)...)
+	if err != nil && strings.Contains(view, "target navigated or closed") {
+		return a.see(ctx, wait)
+	}
+	return view, err
 }
 
 func (a *agentBrowser) rest(ctx context.Context) error {
