@@ -11,8 +11,8 @@ import (
 	"porthole/sandbox"
 )
 
-// CanvasEvent is one input and where it happens.
-type CanvasEvent struct {
+// canvasEvent is one input and where it happens.
+type canvasEvent struct {
 	X      *float64 `json:"x,omitzero" alias:"fromX,startX"`
 	Y      *float64 `json:"y,omitzero" alias:"fromY,startY"`
 	Value  string   `json:"value,omitzero" alias:"key,keys,text,button" jsonschema:"keys such as ArrowUp or Control+Z, text to type, or a button such as right"`
@@ -27,13 +27,13 @@ type canvasPoint struct {
 
 type typedCanvasEvent struct {
 	Type string `json:"type" alias:"action" enum:"move|mousemove|pointermove,down|mousedown|pointerdown,up|mouseup|pointerup,wheel,keydown,keyup"`
-	CanvasEvent
+	canvasEvent
 }
 
 type canvasInputArgs struct {
-	CanvasTarget
+	canvasTarget
 	Action string `json:"action,omitzero" alias:"type" enum:"click,dblclick,tap,hover,move,down,up,wheel,drag|draw,press|key,type,keydown,keyup,events"`
-	CanvasEvent
+	canvasEvent
 	ToX    *float64           `json:"toX,omitzero" alias:"endX,x2" jsonschema:"where a drag ends"`
 	ToY    *float64           `json:"toY,omitzero" alias:"endY,y2"`
 	Points []canvasPoint      `json:"points,omitzero" alias:"path" max:"200" jsonschema:"that a drag goes through"`
@@ -104,7 +104,7 @@ func (a canvasInputArgs) events() ([]typedCanvasEvent, error) {
 			return nil, needs("x, y, toX and toY, or at least two points")
 		}
 		at := func(kind string, x, y float64) typedCanvasEvent {
-			return typedCanvasEvent{kind, CanvasEvent{X: &x, Y: &y, Value: a.Value}}
+			return typedCanvasEvent{kind, canvasEvent{X: &x, Y: &y, Value: a.Value}}
 		}
 		events, steps := []typedCanvasEvent{at("down", path[0].X, path[0].Y)}, max(strokeSteps/(len(path)-1), 1)
 		for i, to := range path[1:] {
@@ -113,9 +113,9 @@ func (a canvasInputArgs) events() ([]typedCanvasEvent, error) {
 				events = append(events, at("move", path[i].X+(to.X-path[i].X)*share, path[i].Y+(to.Y-path[i].Y)*share))
 			}
 		}
-		return append(events, typedCanvasEvent{"up", events[len(events)-1].CanvasEvent}), nil
+		return append(events, typedCanvasEvent{"up", events[len(events)-1].canvasEvent}), nil
 	}
-	return []typedCanvasEvent{{a.Action, a.CanvasEvent}}, nil
+	return []typedCanvasEvent{{a.Action, a.canvasEvent}}, nil
 }
 
 func (s surface) perform(ctx context.Context, a canvasInputArgs, events []typedCanvasEvent) (sandbox.Account, error) {
@@ -130,7 +130,7 @@ func (s surface) perform(ctx context.Context, a canvasInputArgs, events []typedC
 		}
 		return tab.Press(ctx, nil, strings.Join(keys, "\t"), permitFocus(ctx, s.Call, tab, a.Value)) // between blanks, + would join two keys
 	case "click", "dblclick", "tap", "hover":
-		spot, err := s.spot(ctx, a.CanvasEvent, a.Writes())
+		spot, err := s.spot(ctx, a.canvasEvent, a.Writes())
 		if err != nil {
 			return sandbox.Account{}, err
 		}
@@ -145,7 +145,7 @@ func (s surface) perform(ctx context.Context, a canvasInputArgs, events []typedC
 	held := tools.State[buttonHeld](s.Session, tab.Browser())
 	before, after := *held, *held
 	var inputs []sandbox.RawInput
-	var last CanvasEvent
+	var last canvasEvent
 	for _, event := range events {
 		kind := event.Type
 		if key := strings.ToLower(event.Value); strings.HasPrefix(kind, "key") && strings.HasSuffix(key, "tab") && len(events) > 1 {
@@ -166,7 +166,7 @@ func (s surface) perform(ctx context.Context, a canvasInputArgs, events []typedC
 }
 
 // spot places an event in the tab. A press that would land on something over the canvas is a write to that thing.
-func (s surface) spot(ctx context.Context, e CanvasEvent, presses bool) (sandbox.Spot, error) {
+func (s surface) spot(ctx context.Context, e canvasEvent, presses bool) (sandbox.Spot, error) {
 	x, y := *cmp.Or(e.X, new(s.content.Width/2)), *cmp.Or(e.Y, new(s.content.Height/2))
 	if x < 0 || y < 0 || x > s.content.Width || y > s.content.Height {
 		return sandbox.Spot{}, tools.BadArguments("%g,%g is outside the canvas, which is shown at %gx%g", x, y, s.content.Width, s.content.Height)

@@ -60,7 +60,7 @@ type crawled struct {
 type crawler struct {
 	crawlArgs
 	browser *sandbox.Browser
-	persona Persona
+	persona personaArgs
 	pages   []*crawled
 	seen    map[string]bool
 	left    int // addresses beyond the limit
@@ -115,7 +115,7 @@ func (w *crawler) equip(ctx context.Context, c *tools.Call, current *sandbox.Bro
 		return err
 	}
 	if !current.Attached() {
-		w.persona = *tools.State[Persona](c.Session, current)
+		w.persona = *tools.State[personaArgs](c.Session, current)
 		found, err := allCookies(ctx, current)
 		if err != nil {
 			return err
@@ -204,7 +204,7 @@ func (w *crawler) visit(ctx context.Context, page *crawled) error {
 		return err
 	}
 	defer tab.Close(ctx)
-	persona, err := w.persona.with(Persona{Device: page.Device})
+	persona, err := w.persona.with(personaArgs{Device: page.Device})
 	if err != nil {
 		return err
 	}

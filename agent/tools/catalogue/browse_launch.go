@@ -36,15 +36,15 @@ func introduce(ctx context.Context, c *tools.Call, held *tools.Held, verb, addre
 type launchArgs struct {
 	URL  string `json:"url,omitzero" jsonschema:"to open"`
 	Name string `json:"name,omitzero" max:"100" jsonschema:"for sessionRef"`
-	Persona
-	Conditions
+	personaArgs
+	conditionArgs
 	Ignore bool     `json:"ignoreCertificateErrors,omitzero" alias:"ignoreHTTPSErrors" jsonschema:"needs browser-security"`
 	Proxy  string   `json:"proxy,omitzero" jsonschema:"an http, https or socks5 URL; the browser then gets no secrets"`
 	Flags  []string `json:"flags,omitzero" alias:"args" max:"20" jsonschema:"Chromium flags from a safe list, such as --force-dark-mode"`
 }
 
 func launchBrowser(ctx context.Context, c *tools.Call, a launchArgs) (tools.Result, error) {
-	persona, err := Persona{}.with(a.Persona)
+	persona, err := personaArgs{}.with(a.personaArgs)
 	switch {
 	case err != nil:
 		return tools.Result{}, err
@@ -60,7 +60,7 @@ func launchBrowser(ctx context.Context, c *tools.Call, a launchArgs) (tools.Resu
 	if err != nil {
 		return tools.Result{}, err
 	}
-	*tools.State[Persona](c.Session, held.Browser) = persona
+	*tools.State[personaArgs](c.Session, held.Browser) = persona
 	_, err = a.impose(ctx, held.Browser)
 	if err := errors.Join(err, persona.assume(ctx, held.Browser), ignoreCertificates(ctx, c, held.Browser, a.Ignore)); err != nil {
 		return tools.Result{}, errors.Join(err, c.CloseBrowsers(context.WithoutCancel(ctx), held.Browser))

@@ -65,7 +65,7 @@ type auditSection struct {
 }
 
 func audit(ctx context.Context, c *tools.Call, a auditArgs) (tools.Result, error) {
-	frame, err := Script{Frame: a.Frame}.frame(ctx, c)
+	frame, err := scriptArgs{Frame: a.Frame}.frame(ctx, c)
 	if err != nil {
 		return tools.Result{}, err
 	}

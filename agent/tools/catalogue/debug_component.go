@@ -12,7 +12,7 @@ import (
 )
 
 type componentArgs struct {
-	Subject
+	subjectArgs
 	Editor string `json:"editor,omitzero" enum:"vscode,cursor,windsurf,zed" default:"vscode" jsonschema:"that the link opens"`
 }
 

@@ -29,16 +29,16 @@ type (
 	exceptionLog struct{ journal[logged] }
 )
 
-// LogQuery is the arguments that the console and the exceptions share.
-type LogQuery struct {
+// logQuery holds the arguments that the console and the exceptions share.
+type logQuery struct {
 	Action  string `json:"action,omitzero" enum:"list,get,clear" default:"list"`
 	ID      int    `json:"id,omitzero" alias:"index" jsonschema:"for get: one entry"`
 	Pattern string `json:"pattern,omitzero" alias:"filter,text,search" max:"1000" jsonschema:"part of the text, a glob or a regular expression"`
-	Paging
+	pagingArgs
 }
 
 type consoleArgs struct {
-	LogQuery
+	logQuery
 	Type []string `json:"type,omitzero" alias:"types,level,levels" enum:"log,debug,info,warning|warn,error,all"`
 }
 
@@ -52,7 +52,7 @@ func readConsole(ctx context.Context, c *tools.Call, a consoleArgs) (tools.Resul
 	})
 }
 
-func readExceptions(ctx context.Context, c *tools.Call, a LogQuery) (tools.Result, error) {
+func readExceptions(ctx context.Context, c *tools.Call, a logQuery) (tools.Result, error) {
 	_, log, err := tools.BrowserState[exceptionLog](ctx, c)
 	if err != nil {
 		return tools.Result{}, err
@@ -60,7 +60,7 @@ func readExceptions(ctx context.Context, c *tools.Call, a LogQuery) (tools.Resul
 	return a.answer(c, &log.journal, "uncaught error", func(string) bool { return true })
 }
 
-func (q LogQuery) answer(c *tools.Call, log *journal[logged], noun string, wanted func(kind string) bool) (tools.Result, error) {
+func (q logQuery) answer(c *tools.Call, log *journal[logged], noun string, wanted func(kind string) bool) (tools.Result, error) {
 	pattern := textPattern(q.Pattern)
 	r := reading[logged]{
 		one: noun, many: noun + "s",
@@ -77,7 +77,7 @@ func (q LogQuery) answer(c *tools.Call, log *journal[logged], noun string, wante
 	case q.Action == "clear":
 		return log.clear(r), nil
 	case q.ID == 0:
-		return log.list(r, q.Paging), nil
+		return log.list(r, q.pagingArgs), nil
 	}
 	q.Action = "get"
 	found, err := log.find(r, q.ID)

@@ -21,7 +21,7 @@ type notification struct{ Title, Body, Tag, Origin string }
 type notificationArgs struct {
 	Action string `json:"action,omitzero" enum:"list|get,clear" default:"list"`
 	Clear  bool   `json:"clear,omitzero" jsonschema:"forget them once listed"`
-	Paging
+	pagingArgs
 }
 
 func readNotifications(ctx context.Context, c *tools.Call, a notificationArgs) (tools.Result, error) {
@@ -43,7 +43,7 @@ func readNotifications(ctx context.Context, c *tools.Call, a notificationArgs) (
 	if a.Action == "clear" {
 		return log.clear(r), nil
 	}
-	result := log.list(r, a.Paging)
+	result := log.list(r, a.pagingArgs)
 	if a.Clear {
 		result.Text += " " + log.clear(r).Text
 	}

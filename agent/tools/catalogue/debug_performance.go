@@ -22,12 +22,12 @@ import (
 	"porthole/sandbox/devtools"
 )
 
-// Reading is the arguments of a tool that only reads figures.
-type Reading struct {
+// figuresArgs holds the arguments of a tool that only reads figures.
+type figuresArgs struct {
 	Action string `json:"action,omitzero" enum:"get|list" default:"get"`
 }
 
-func pageMetrics(ctx context.Context, c *tools.Call, _ Reading) (tools.Result, error) {
+func pageMetrics(ctx context.Context, c *tools.Call, _ figuresArgs) (tools.Result, error) {
 	frame, err := frameNamed(ctx, c, "")
 	if err != nil {
 		return tools.Result{}, err
@@ -60,7 +60,7 @@ func pageMetrics(ctx context.Context, c *tools.Call, _ Reading) (tools.Result, e
 
 func byteSize(bytes float64) string { return fmt.Sprintf("%.0f bytes (%.1f MB)", bytes, bytes/1e6) }
 
-func pageMemory(ctx context.Context, c *tools.Call, _ Reading) (tools.Result, error) {
+func pageMemory(ctx context.Context, c *tools.Call, _ figuresArgs) (tools.Result, error) {
 	heap, err := heapUse(ctx, c, heapArgs{})
 	if err != nil {
 		return tools.Result{}, err

@@ -22,8 +22,8 @@ import (
 	"porthole/sandbox/devtools"
 )
 
-// Persona is the arguments that say what a browser passes for. A zero field means what it was started with.
-type Persona struct {
+// personaArgs holds the arguments that say what a browser passes for. A zero field means what it was started with.
+type personaArgs struct {
 	Device      string           `json:"device,omitzero" alias:"deviceName" jsonschema:"mobile, tablet, desktop or a model such as iPhone 15"`
 	Viewport    sandbox.Viewport `json:"viewport,omitzero"`
 	Width       int              `json:"width,omitzero" min:"100" max:"4096"`
@@ -32,16 +32,16 @@ type Persona struct {
 	Mobile      *bool            `json:"mobile,omitzero" alias:"isMobile"`
 	Touch       *bool            `json:"touch,omitzero" alias:"hasTouch"`
 	UserAgent   string           `json:"userAgent,omitzero" max:"1000"`
-	ClientHints *ClientHints     `json:"clientHints,omitzero" alias:"userAgentMetadata"`
+	ClientHints *clientHints     `json:"clientHints,omitzero" alias:"userAgentMetadata"`
 	Locale      string           `json:"locale,omitzero" alias:"language,lang" max:"50" jsonschema:"such as de-DE"`
 	Timezone    string           `json:"timezone,omitzero" alias:"timezoneId" max:"100" jsonschema:"such as Europe/Oslo"`
-	Geolocation *Geolocation     `json:"geolocation,omitzero" alias:"location"`
+	Geolocation *geolocation     `json:"geolocation,omitzero" alias:"location"`
 	ColorScheme string           `json:"colorScheme,omitzero" alias:"colourScheme" enum:"light,dark"`
 	Motion      string           `json:"reducedMotion,omitzero" enum:"reduce,no-preference"`
 }
 
-// ClientHints are what navigator.userAgentData and the Sec-CH-UA headers tell.
-type ClientHints struct {
+// clientHints are what navigator.userAgentData and the Sec-CH-UA headers tell.
+type clientHints struct {
 	Brands          []*emulation.UserAgentBrandVersion `json:"brands,omitzero" max:"10"`
 	Platform        string                             `json:"platform,omitzero"`
 	PlatformVersion string                             `json:"platformVersion,omitzero"`
@@ -50,8 +50,8 @@ type ClientHints struct {
 	Mobile          bool                               `json:"mobile,omitzero"`
 }
 
-// Geolocation is a place, in degrees.
-type Geolocation struct {
+// geolocation is a place, in degrees.
+type geolocation struct {
 	Latitude  float64 `json:"latitude" alias:"lat" min:"-90" max:"90"`
 	Longitude float64 `json:"longitude" alias:"lon,lng" min:"-180" max:"180"`
 	Accuracy  float64 `json:"accuracy,omitzero" min:"0" jsonschema:"metres"`
@@ -63,12 +63,12 @@ type resizeArgs struct {
 }
 
 func resize(ctx context.Context, c *tools.Call, a resizeArgs) (tools.Result, error) {
-	_, err := emulate(ctx, c, emulateArgs{Persona: Persona{Width: a.Width, Height: a.Height}})
+	_, err := emulate(ctx, c, emulateArgs{personaArgs: personaArgs{Width: a.Width, Height: a.Height}})
 	return tools.Say("The page is now %dx%d.", a.Width, a.Height), err
 }
 
 type emulateArgs struct {
-	Persona
+	personaArgs
 	Reset bool `json:"reset,omitzero" alias:"clear" jsonschema:"first go back to how the browser started"`
 }
 
@@ -77,12 +77,12 @@ func emulate(ctx context.Context, c *tools.Call, a emulateArgs) (tools.Result, e
 	if err != nil {
 		return tools.Result{}, err
 	}
-	kept := tools.State[Persona](c.Session, tab.Browser())
+	kept := tools.State[personaArgs](c.Session, tab.Browser())
 	before := *kept
 	if a.Reset {
-		before = Persona{}
+		before = personaArgs{}
 	}
-	persona, err := before.with(a.Persona)
+	persona, err := before.with(a.personaArgs)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -94,8 +94,8 @@ func emulate(ctx context.Context, c *tools.Call, a emulateArgs) (tools.Result, e
 	return tools.Tell(persona.String(), effects), nil
 }
 
-func (p Persona) String() string {
-	if p == (Persona{}) {
+func (p personaArgs) String() string {
+	if p == (personaArgs{}) {
 		return "Nothing is emulated."
 	}
 	written, _ := json.Marshal(p) // it holds only texts and numbers
@@ -103,7 +103,7 @@ func (p Persona) String() string {
 }
 
 // with returns p after some changes, with their device spelt out.
-func (p Persona) with(changes Persona) (Persona, error) {
+func (p personaArgs) with(changes personaArgs) (personaArgs, error) {
 	if changes.Device != "" {
 		info, err := findDevice(changes.Device)
 		if err != nil {
@@ -112,7 +112,7 @@ func (p Persona) with(changes Persona) (Persona, error) {
 		p.Device, p.Width, p.Height, p.Scale, p.UserAgent = info.Name, int(info.Width), int(info.Height), info.Scale, info.UserAgent
 		p.Mobile, p.Touch, p.ClientHints = &info.Mobile, &info.Touch, nil
 		if strings.Contains(info.UserAgent, "Android") { // other devices' browsers send no hints
-			p.ClientHints = &ClientHints{Platform: "Android", Model: info.Name, Mobile: info.Mobile}
+			p.ClientHints = &clientHints{Platform: "Android", Model: info.Name, Mobile: info.Mobile}
 		}
 	}
 	p.Width, p.Height = cmp.Or(changes.Width, changes.Viewport.Width, p.Width), cmp.Or(changes.Height, changes.Viewport.Height, p.Height)
@@ -127,7 +127,7 @@ func (p Persona) with(changes Persona) (Persona, error) {
 }
 
 // assume has all of a browser's tabs, later ones too, take on the persona.
-func (p Persona) assume(ctx context.Context, browser *sandbox.Browser) error {
+func (p personaArgs) assume(ctx context.Context, browser *sandbox.Browser) error {
 	if err := grant(ctx, browser, "geolocation", p.Geolocation != nil); err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func grant(ctx context.Context, browser *sandbox.Browser, permission string, gra
 	return err
 }
 
-func (p Persona) setUp(browser *sandbox.Browser) sandbox.SetUp {
+func (p personaArgs) setUp(browser *sandbox.Browser) sandbox.SetUp {
 	settings := browser.Settings()
 	settings.Locale, settings.Timezone = cmp.Or(p.Locale, settings.Locale), cmp.Or(p.Timezone, settings.Timezone)
 	if settings.UserAgent = cmp.Or(p.UserAgent, settings.UserAgent); p.ClientHints != nil {

@@ -66,8 +66,8 @@ func (j *journal[T]) remove(matches func(T) bool) int {
 	return before - len(j.entries)
 }
 
-// Paging is the arguments that choose a part of a journal.
-type Paging struct {
+// pagingArgs holds the arguments that choose a part of a journal.
+type pagingArgs struct {
 	Limit  int `json:"limit,omitzero" alias:"count,max,last" min:"1" max:"1000" default:"50" jsonschema:"how many of the newest"`
 	Before int `json:"before,omitzero" min:"0" jsonschema:"only entries older than this id"`
 }
@@ -80,7 +80,7 @@ type reading[T any] struct {
 }
 
 // list shows the newest entries that match and fit, oldest first, and says how to get the others.
-func (j *journal[T]) list(r reading[T], paging Paging) tools.Result {
+func (j *journal[T]) list(r reading[T], paging pagingArgs) tools.Result {
 	j.Lock()
 	defer j.Unlock()
 	var lines []string

@@ -22,7 +22,7 @@ type networkArgs struct {
 	Type    string `json:"type,omitzero" alias:"resourceType" jsonschema:"such as document, fetch, xhr, script, image"`
 	Failed  bool   `json:"failed,omitzero" jsonschema:"only those that failed or got 400 and above"`
 	Part    int    `json:"part,omitzero" min:"0" jsonschema:"of a long get"`
-	Paging
+	pagingArgs
 }
 
 func collectTraffic(s *tools.Session, browser *sandbox.Browser) sandbox.SetUp {
@@ -52,7 +52,7 @@ func readNetwork(ctx context.Context, c *tools.Call, a networkArgs) (tools.Resul
 	case a.Action == "clear":
 		return log.clear(r), nil
 	case a.Action == "list" && a.ID == 0:
-		return log.list(r, a.Paging), nil
+		return log.list(r, a.pagingArgs), nil
 	}
 	found, err := log.find(r, a.ID)
 	if err != nil {

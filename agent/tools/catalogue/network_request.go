@@ -143,7 +143,7 @@ func (a requestArgs) build(ctx context.Context, c *tools.Call, tab *sandbox.Tab)
 	if len(pairs) > 0 {
 		request.Header.Set("Cookie", strings.Join(pairs, "; "))
 	}
-	request.Header.Set("User-Agent", cmp.Or(tools.State[Persona](c.Session, tab.Browser()).UserAgent, tab.Browser().UserAgent()))
+	request.Header.Set("User-Agent", cmp.Or(tools.State[personaArgs](c.Session, tab.Browser()).UserAgent, tab.Browser().UserAgent()))
 	if body != "" {
 		request.Header.Set("Content-Type", contentTypeOf(body, ""))
 	}

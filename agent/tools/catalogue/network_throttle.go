@@ -15,8 +15,8 @@ import (
 	"porthole/sandbox/devtools"
 )
 
-// Conditions are the arguments that shape a browser's network.
-type Conditions struct {
+// conditionArgs holds the arguments that shape a browser's network.
+type conditionArgs struct {
 	Preset   string  `json:"preset,omitzero" alias:"profile" enum:"none,offline,slow-3g,3g,fast-3g,slow-4g,4g,fast-4g"`
 	Offline  bool    `json:"offline,omitzero"`
 	Latency  float64 `json:"latency,omitzero" alias:"latencyMs,delay" min:"0" max:"60000" jsonschema:"milliseconds"`
@@ -25,7 +25,7 @@ type Conditions struct {
 }
 
 // networkPresets have the figures of Chrome's DevTools, under both their older and their newer names.
-var networkPresets = map[string]Conditions{
+var networkPresets = map[string]conditionArgs{
 	"offline": {Offline: true},
 	"slow-3g": {Latency: 2000, Download: 50_000, Upload: 50_000},
 	"3g":      {Latency: 2000, Download: 50_000, Upload: 50_000},
@@ -37,7 +37,7 @@ var networkPresets = map[string]Conditions{
 
 type throttleArgs struct {
 	Action string `json:"action,omitzero" enum:"set,clear|reset" default:"set"`
-	Conditions
+	conditionArgs
 }
 
 func throttle(ctx context.Context, c *tools.Call, a throttleArgs) (tools.Result, error) {
@@ -46,13 +46,13 @@ func throttle(ctx context.Context, c *tools.Call, a throttleArgs) (tools.Result,
 		return tools.Result{}, err
 	}
 	if a.Action != "set" {
-		a.Conditions = Conditions{}
+		a.conditionArgs = conditionArgs{}
 	}
 	said, err := a.impose(ctx, browser)
 	return tools.Result{Text: said}, err
 }
 
-func (n Conditions) impose(ctx context.Context, browser *sandbox.Browser) (string, error) {
+func (n conditionArgs) impose(ctx context.Context, browser *sandbox.Browser) (string, error) {
 	const unlimited = -1
 	preset := networkPresets[n.Preset]
 	state := network.OverrideNetworkStateParams{

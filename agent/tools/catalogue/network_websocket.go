@@ -20,7 +20,7 @@ type socketEvent struct {
 type socketArgs struct {
 	Action  string `json:"action,omitzero" enum:"list,get,clear" default:"list"`
 	Pattern string `json:"pattern,omitzero" alias:"url,urlPattern,filter,text" max:"1000" jsonschema:"in the URL or the frame: a part, a glob or a regular expression"`
-	Paging
+	pagingArgs
 }
 
 func readSockets(ctx context.Context, c *tools.Call, a socketArgs) (tools.Result, error) {
@@ -44,7 +44,7 @@ func readSockets(ctx context.Context, c *tools.Call, a socketArgs) (tools.Result
 	if a.Action == "clear" {
 		return log.clear(r), nil
 	}
-	return log.list(r, a.Paging), nil
+	return log.list(r, a.pagingArgs), nil
 }
 
 func collectSockets(s *tools.Session, browser *sandbox.Browser) sandbox.SetUp {

@@ -20,12 +20,12 @@ import (
 	"porthole/sandbox"
 )
 
-// CanvasTarget is the argument that names a canvas.
-type CanvasTarget struct {
+// canvasTarget is the argument that names a canvas.
+type canvasTarget struct {
 	Target string `json:"target,omitzero" alias:"ref,selector,canvas,element" jsonschema:"@e3 or a CSS selector; else the page's only canvas"`
 }
 
-func (a CanvasTarget) Locate(ctx context.Context, c *tools.Call) (*sandbox.Element, error) {
+func (a canvasTarget) Locate(ctx context.Context, c *tools.Call) (*sandbox.Element, error) {
 	return soleOr(ctx, c, a.Target, "canvas")
 }
 
@@ -37,7 +37,7 @@ type canvasFacts struct {
 }
 
 type canvasInspectArgs struct {
-	CanvasTarget
+	canvasTarget
 	Action string `json:"action,omitzero" enum:"info,size,bounds,context,pixel,pixels" default:"info" jsonschema:"each tells all; pixels adds the picture"`
 	X      *int   `json:"x,omitzero" min:"0" jsonschema:"in the canvas's own pixels"`
 	Y      *int   `json:"y,omitzero" min:"0"`
@@ -81,7 +81,7 @@ func inspectCanvas(ctx context.Context, c *tools.Call, a canvasInspectArgs) (too
 		return result, nil
 	}
 	result.Text = "The canvas."
-	return showPicture(ctx, c, result, "canvas", picture, Encoding{SaveAs: a.SaveAs})
+	return showPicture(ctx, c, result, "canvas", picture, encodingArgs{SaveAs: a.SaveAs})
 }
 
 // listPixels reads an area of the canvas from its picture, which has another scale if it came from the screen.
@@ -191,7 +191,7 @@ func diffPictures(ctx context.Context, c *tools.Call, a diffArgs) (tools.Result,
 	if before.Rect != after.Rect {
 		result.Text += fmt.Sprintf(" Their sizes differ: %s and %s.", sizeOf(before), sizeOf(after))
 	}
-	return showPicture(ctx, c, result, "diff", marked, Encoding{SaveAs: a.SaveAs})
+	return showPicture(ctx, c, result, "diff", marked, encodingArgs{SaveAs: a.SaveAs})
 }
 
 // pictureNamed returns the viewport, a file of the run, or an element.

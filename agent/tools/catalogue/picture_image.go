@@ -29,16 +29,16 @@ const (
 	longestShownSide = 2000
 )
 
-// Encoding is the arguments that say how a picture is handed over.
-type Encoding struct {
+// encodingArgs holds the arguments that say how a picture is handed over.
+type encodingArgs struct {
 	Format  string `json:"format,omitzero" alias:"type" enum:"png,jpeg|jpg" default:"png"`
 	Quality int    `json:"quality,omitzero" min:"1" max:"100" default:"80" jsonschema:"of a JPEG"`
 	SaveAs  string `json:"save_as,omitzero" alias:"name,filename,file,path" jsonschema:"the file's name"`
 }
 
 type imageArgs struct {
-	Subject
-	Encoding
+	subjectArgs
+	encodingArgs
 }
 
 func elementImage(ctx context.Context, c *tools.Call, a imageArgs) (tools.Result, error) {
@@ -46,7 +46,7 @@ func elementImage(ctx context.Context, c *tools.Call, a imageArgs) (tools.Result
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return showPicture(ctx, c, tools.Say("%s, %s.", c.Element, sizeOf(picture)), "image", picture, a.Encoding)
+	return showPicture(ctx, c, tools.Say("%s, %s.", c.Element, sizeOf(picture)), "image", picture, a.encodingArgs)
 }
 
 // pixelsOf returns the pixels of an image, a canvas or a video's present frame. Where the page may not read them,
@@ -132,7 +132,7 @@ func shrink(picture image.Image, width, height int) image.Image {
 	return small
 }
 
-func (e Encoding) encode(picture image.Image) (model.Image, error) {
+func (e encodingArgs) encode(picture image.Image) (model.Image, error) {
 	var encoded bytes.Buffer
 	if e.Format != "jpeg" {
 		err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, picture)
@@ -146,7 +146,7 @@ func (e Encoding) encode(picture image.Image) (model.Image, error) {
 }
 
 // showPicture adds a picture to a result, and keeps it under a name unless the arguments have one.
-func showPicture(ctx context.Context, c *tools.Call, result tools.Result, name string, picture image.Image, e Encoding) (tools.Result, error) {
+func showPicture(ctx context.Context, c *tools.Call, result tools.Result, name string, picture image.Image, e encodingArgs) (tools.Result, error) {
 	whole, err := e.encode(picture)
 	if err != nil {
 		return tools.Result{}, err

@@ -14,8 +14,8 @@ import (
 	"porthole/sandbox"
 )
 
-// MediaTarget is the argument that names an audio or video element.
-type MediaTarget struct {
+// mediaTarget is the argument that names an audio or video element.
+type mediaTarget struct {
 	Target string `json:"target,omitzero" alias:"ref,selector,element" jsonschema:"@e3 or a CSS selector; else the page's only one"`
 }
 
@@ -43,7 +43,7 @@ func work(ctx context.Context, element *sandbox.Element, action string, time flo
 
 type mediaArgs struct {
 	Action string `json:"action,omitzero" enum:"info|list,play,pause,seek,mute,unmute" default:"info"`
-	MediaTarget
+	mediaTarget
 	Time *loose.Seconds `json:"time,omitzero" alias:"value,position,seconds,currentTime,to" min:"0" jsonschema:"for seek: seconds from the start"`
 }
 
@@ -87,9 +87,9 @@ func listMedia(ctx context.Context, c *tools.Call) (tools.Result, error) {
 }
 
 type stillArgs struct {
-	MediaTarget
+	mediaTarget
 	Time *loose.Seconds `json:"time,omitzero" alias:"value,at,position,seconds,timestamp" min:"0" jsonschema:"seconds from the start"`
-	Encoding
+	encodingArgs
 }
 
 func (a stillArgs) Locate(ctx context.Context, c *tools.Call) (*sandbox.Element, error) {
@@ -113,11 +113,11 @@ func still(ctx context.Context, c *tools.Call, a stillArgs) (tools.Result, error
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return showPicture(ctx, c, tools.Say("The frame at %.2f s, %s.", time, sizeOf(picture)), "still", picture, a.Encoding)
+	return showPicture(ctx, c, tools.Say("The frame at %.2f s, %s.", time, sizeOf(picture)), "still", picture, a.encodingArgs)
 }
 
 type transcribeArgs struct {
-	MediaTarget
+	mediaTarget
 	Format   string        `json:"format,omitzero" alias:"output,as,type,encoding" enum:"file|wav,base64" default:"file"`
 	Start    loose.Seconds `json:"start,omitzero" alias:"time,from,offset" min:"0" jsonschema:"seconds"`
 	Duration loose.Seconds `json:"duration,omitzero" alias:"seconds,length" min:"0.05" max:"600" jsonschema:"seconds; else up to 600 of a file, or 5 of a live stream"`

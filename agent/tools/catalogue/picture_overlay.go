@@ -10,13 +10,13 @@ import (
 	"porthole/sandbox"
 )
 
-// Overlay is the arguments that say what to draw on.
-type Overlay struct {
+// overlayArgs holds the arguments that say what to draw on.
+type overlayArgs struct {
 	Action string `json:"action,omitzero" enum:"show,clear|hide" default:"show"`
 	Target string `json:"target,omitzero" alias:"ref,selector,element" jsonschema:"@e3 or a CSS selector"`
 }
 
-func (a Overlay) Aim() string { return a.Target }
+func (a overlayArgs) Aim() string { return a.Target }
 
 // sides are lengths at the top, right, bottom and left.
 type sides [4]float64
@@ -54,7 +54,7 @@ func exactBox(box sandbox.Box) string {
 }
 
 type layoutArgs struct {
-	Overlay
+	overlayArgs
 	Guides bool `json:"guides,omitzero" alias:"showGuides,rulers" jsonschema:"extend its edges across the viewport"`
 }
 
@@ -73,7 +73,7 @@ func drawLayout(ctx context.Context, c *tools.Call, a layoutArgs) (tools.Result,
 }
 
 type highlightArgs struct {
-	Overlay
+	overlayArgs
 	Colour string `json:"color,omitzero" alias:"colour" max:"50" jsonschema:"a CSS colour"`
 }
 
@@ -86,7 +86,7 @@ func highlight(ctx context.Context, c *tools.Call, a highlightArgs) (tools.Resul
 }
 
 // draw measures the element, and shows what plan makes of its geometry and its distances to the viewport.
-func (a Overlay) draw(ctx context.Context, c *tools.Call, name string, plan func(geometry, sides) (drawing, []string)) (tools.Result, error) {
+func (a overlayArgs) draw(ctx context.Context, c *tools.Call, name string, plan func(geometry, sides) (drawing, []string)) (tools.Result, error) {
 	tab, err := c.Tab(ctx)
 	if err != nil {
 		return tools.Result{}, err

@@ -140,7 +140,7 @@ func (s *cast) take(ctx context.Context, tab *sandbox.Tab) error {
 		if err != nil {
 			return err
 		}
-		encoding := Encoding{Format: path.Base(frame.MediaType), Quality: cmp.Or(s.Quality, usualQuality)}
+		encoding := encodingArgs{Format: path.Base(frame.MediaType), Quality: cmp.Or(s.Quality, usualQuality)}
 		if frame, err = encoding.encode(shrink(picture, cmp.Or(s.Width, anySize), cmp.Or(s.Height, anySize))); err != nil {
 			return err
 		}

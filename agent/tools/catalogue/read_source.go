@@ -76,7 +76,7 @@ func writeSources(ctx context.Context, c *tools.Call, frame *sandbox.Frame, sour
 }
 
 type stylesArgs struct {
-	Subject
+	subjectArgs
 	Properties []string `json:"properties,omitzero" alias:"property,names,name,props,styles,filter" jsonschema:"such as color, fontSize or --brand"`
 	All        bool     `json:"all,omitzero"`
 	Pseudo     string   `json:"pseudo,omitzero" alias:"pseudoElement" jsonschema:"such as ::before"`

@@ -27,17 +27,17 @@ const (
 	scriptObjects = "porthole-evaluate"
 )
 
-// Script is the arguments that name some JavaScript and where it runs.
-type Script struct {
+// scriptArgs holds the arguments that name some JavaScript and where it runs.
+type scriptArgs struct {
 	Expression string        `json:"expression" alias:"script,code,function,js,source,value"`
 	Target     string        `json:"target,omitzero" alias:"ref,selector" jsonschema:"an element for the function; it runs in that element's frame"`
 	Frame      string        `json:"frame,omitzero" alias:"frameRef,frameId,frameIndex" jsonschema:"a frame's number, name or part of its URL"`
 	Timeout    loose.Seconds `json:"timeout,omitzero" min:"0.1" max:"120" jsonschema:"seconds; 30 by default"`
 }
 
-func (a Script) Aim() string { return a.Target }
+func (a scriptArgs) Aim() string { return a.Target }
 
-func (a Script) Destination(ctx context.Context, c *tools.Call) (string, error) {
+func (a scriptArgs) Destination(ctx context.Context, c *tools.Call) (string, error) {
 	frame, err := a.frame(ctx, c)
 	if err != nil {
 		return "", err
@@ -45,14 +45,14 @@ func (a Script) Destination(ctx context.Context, c *tools.Call) (string, error) 
 	return tools.FrameAddress(frame), nil
 }
 
-func (a Script) frame(ctx context.Context, c *tools.Call) (*sandbox.Frame, error) {
+func (a scriptArgs) frame(ctx context.Context, c *tools.Call) (*sandbox.Frame, error) {
 	if c.Element != nil {
 		return c.Element.Frame, nil
 	}
 	return frameNamed(ctx, c, a.Frame)
 }
 
-func evaluate(ctx context.Context, c *tools.Call, a Script) (tools.Result, error) {
+func evaluate(ctx context.Context, c *tools.Call, a scriptArgs) (tools.Result, error) {
 	value, effects, err := a.run(ctx, c)
 	if err != nil {
 		return tools.Result{}, err
@@ -95,7 +95,7 @@ func indented(value json.RawMessage) string {
 }
 
 // run runs the script as an action, and returns its value as JSON, which is empty for undefined.
-func (a Script) run(ctx context.Context, c *tools.Call) (value json.RawMessage, effects sandbox.Effects, err error) {
+func (a scriptArgs) run(ctx context.Context, c *tools.Call) (value json.RawMessage, effects sandbox.Effects, err error) {
 	frame, err := a.frame(ctx, c)
 	if err != nil {
 		return nil, effects, err

@@ -21,7 +21,7 @@ import (
 )
 
 type pipeArgs struct {
-	Script
+	scriptArgs
 	Name   string `json:"name,omitzero" alias:"file,filename,path,saveAs,output" max:"200" jsonschema:"of the file"`
 	Format string `json:"format,omitzero" alias:"as,encoding" enum:"json,yaml,csv,text,base64,binary" jsonschema:"by the name, else json. base64 encodes the value; binary decodes a data URL or base64 into its bytes"`
 }

@@ -19,8 +19,8 @@ import (
 	"porthole/sandbox"
 )
 
-// CookieArgs describe a cookie to set, or narrow down those to get or delete.
-type CookieArgs struct {
+// cookieSpec describes a cookie to set, or narrows down those to get or delete.
+type cookieSpec struct {
 	Name     string     `json:"name,omitzero" alias:"key"`
 	Value    loose.Text `json:"value,omitzero"`
 	URL      string     `json:"url,omitzero" jsonschema:"for set, the page's by default"`
@@ -34,8 +34,8 @@ type CookieArgs struct {
 
 type cookiesArgs struct {
 	Action string `json:"action,omitzero" enum:"get|list,set,delete|remove,clear" default:"get"`
-	CookieArgs
-	Cookies []CookieArgs `json:"cookies,omitzero" alias:"cookie" max:"100" jsonschema:"to set several"`
+	cookieSpec
+	Cookies []cookieSpec `json:"cookies,omitzero" alias:"cookie" max:"100" jsonschema:"to set several"`
 	Part    int          `json:"part,omitzero" min:"0" jsonschema:"of a long list"`
 }
 
@@ -49,7 +49,7 @@ func cookies(ctx context.Context, c *tools.Call, a cookiesArgs) (tools.Result, e
 	}
 	if a.Action == "set" {
 		if len(a.Cookies) == 0 {
-			a.Cookies = []CookieArgs{a.CookieArgs}
+			a.Cookies = []cookieSpec{a.cookieSpec}
 		}
 		return setCookies(ctx, c, tab, a.Cookies)
 	}
@@ -87,7 +87,7 @@ func withinDomain(host, domain string) bool {
 	return strings.HasSuffix("."+strings.ToLower(host), "."+strings.ToLower(strings.TrimPrefix(domain, ".")))
 }
 
-func (a CookieArgs) find(ctx context.Context, tab *sandbox.Tab) (found []*network.Cookie, err error) {
+func (a cookieSpec) find(ctx context.Context, tab *sandbox.Tab) (found []*network.Cookie, err error) {
 	if a.URL != "" {
 		found, err = cookiesFor(ctx, tab, sandbox.WithScheme(a.URL))
 	} else {
@@ -133,7 +133,7 @@ func listCookies(c *tools.Call, found []*network.Cookie, part int) (tools.Result
 	return inParts(c, text.Count(len(found), "cookie", "cookies"), strings.Join(lines, "\n"), part)
 }
 
-func setCookies(ctx context.Context, c *tools.Call, tab *sandbox.Tab, given []CookieArgs) (tools.Result, error) {
+func setCookies(ctx context.Context, c *tools.Call, tab *sandbox.Tab, given []cookieSpec) (tools.Result, error) {
 	var params []network.SetCookieParams
 	var addresses []string
 	for _, a := range given {

@@ -11,12 +11,12 @@ import (
 	"porthole/sandbox"
 )
 
-// Subject is the argument that names the element that a tool is about.
-type Subject struct {
+// subjectArgs holds the argument that names the element that a tool is about.
+type subjectArgs struct {
 	Target string `json:"target" alias:"ref,selector,element,elementRef,imageRef" jsonschema:"@e3 or a CSS selector"`
 }
 
-func (a Subject) Locate(ctx context.Context, c *tools.Call) (*sandbox.Element, error) {
+func (a subjectArgs) Locate(ctx context.Context, c *tools.Call) (*sandbox.Element, error) {
 	return c.Resolve(ctx, a.Target)
 }
 
