@@ -49,6 +49,7 @@ soak: browser ## Run the long tests
 	go test -tags soak -timeout 3h $(call tagged,soak) $(ARGS)
 
 fresh: browser ## Check 1,000 views of a page that changes late, with every core busy
+	@$(NEWER_NODE)
 	@scripts/npm-packages e2e/apps
 	go test -tags e2e -timeout 1h -v ./e2e -run Fresh -chains 1000 -loaded
 

@@ -147,8 +147,8 @@ func (s *screen) ending(done stream.Event) {
 	if write := done.UnconfirmedAction; write != nil {
 		s.line("!", yellow, fmt.Sprintf("This was begun and may have happened: %s, on %s", write.Description, write.Host))
 	}
-	s.line(mark, colour, fmt.Sprintf("%s after %s, %.1f s and %s.", verdict, count(done.Steps, "step"),
-		done.Time.Sub(s.began).Seconds(), count(cmp.Or(done.Usage, &stream.Usage{}).Total(), "token")))
+	s.line(mark, colour, fmt.Sprintf("%s after %s, %.1f s and %s.", verdict, text.Count(done.Steps, "step", "steps"),
+		done.Time.Sub(s.began).Seconds(), text.Count(cmp.Or(done.Usage, &stream.Usage{}).Total(), "token", "tokens")))
 	s.print("")
 }
 
@@ -171,7 +171,7 @@ func (s *screen) answer(done stream.Event) error {
 }
 
 func (s *screen) saved(dir string, artifacts []stream.Artifact) {
-	what := count(len(artifacts), "file")
+	what := text.Count(len(artifacts), "file", "files")
 	if slices.ContainsFunc(artifacts, func(a stream.Artifact) bool { return a.Name == "RECORDING" }) {
 		what += ", the video among them,"
 	}
@@ -235,11 +235,4 @@ func (s *screen) spin() {
 	frame := spinner[int(waited/frameTime)%len(spinner)]
 	fmt.Fprint(os.Stderr, eraseLine, dim.on(os.Stderr, fmt.Sprintf("  %c  %s %.0f s", frame, s.doing, waited.Seconds())))
 	s.redraw.Reset(frameTime)
-}
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }
