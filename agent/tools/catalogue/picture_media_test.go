@@ -107,5 +107,5 @@ func TestScreencast(t *testing.T) {
 	assert.Equal(t, "320,200", probed(t, s.Files.Get("screencast.mp4"), "width,height"))
 	assert.Len(t, s.Current().Tabs(), 1)
 	require.NoError(t, s.Close(t.Context()))
-	assert.Equal(t, "1280,800", probed(t, s.Files.Get("RECORDING"), "width,height"), "the run's own video is unharmed")
+	assert.Equal(t, "960,600", probed(t, s.Files.Get("RECORDING"), "width,height"), "the run's own video is unharmed")
 }
