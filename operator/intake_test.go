@@ -71,7 +71,7 @@ func dial(t *testing.T, s *Server, path string, sent, promised int) *bufio.Reade
 	server, listener := s.httpServer(), make(pipes, 1)
 	ours, theirs := net.Pipe()
 	listener <- theirs
-	go server.Serve(listener)
+	go func() { assert.ErrorIs(t, server.Serve(listener), http.ErrServerClosed) }()
 	t.Cleanup(func() {
 		assert.NoError(t, errors.Join(ours.Close(), server.Shutdown(context.Background())))
 	})
