@@ -192,7 +192,8 @@ func (r *recorder) film(tab *Tab) error {
 func videoSize(viewport Viewport) Viewport {
 	const wholeUpTo = 960
 	width := max(viewport.Width*3/4, min(viewport.Width, wholeUpTo))
-	return Viewport{Width: width, Height: viewport.Height} // Chromium keeps the proportions
+	// Chromium takes this size as it is for a clip that starts between two pages, so it must have the viewport's shape.
+	return Viewport{Width: width, Height: (viewport.Height*width + viewport.Width/2) / viewport.Width}
 }
 
 // cut ends the clip, if there is one, and adds it to the reel. One whose tab has gone is lost.
