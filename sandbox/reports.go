@@ -61,6 +61,9 @@ func (b *Browser) flushReports(ctx context.Context) error {
 }
 
 func (b *Browser) onRefusal(refusal *guard.Refusal) {
+	if refusal.Target == b.proxy.Addr() { // the warm-up's request, which may end after a run has taken the browser
+		return
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.report(TroubleNetwork, refusal.Error())
