@@ -68,6 +68,7 @@ func (b *Browser) admit(paused fetch.EventRequestPaused) bool {
 		tab.main.load.advance(idle)
 		return false
 	}
+	b.reported.pages++
 	return true
 }
 

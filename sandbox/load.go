@@ -124,7 +124,7 @@ func (t *Tab) onCommitted(session *devtools.Session, committed *cdp.Frame) {
 	t.refusesDialogs = false
 	t.hideIfAway()
 	clear(t.requests.unprompted)
-	t.browser.reported.troubles = nil
+	t.browser.reported.turnPage()
 	if t.watch != nil {
 		t.watch.noteDocument(frame.url)
 	}

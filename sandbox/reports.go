@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"porthole/sandbox/guard"
@@ -27,8 +28,9 @@ const (
 // reported is what the browser's listeners have been told.
 type reported struct {
 	url      string
-	troubles map[string]bool
-	looking  bool // the title for a new address is being fetched
+	troubles map[string]int // each with the count of pages when it was told
+	pages    int            // documents that tabs have asked for
+	looking  bool           // the title for a new address is being fetched
 }
 
 func (b *Browser) deliverReports() {
@@ -87,14 +89,19 @@ func (b *Browser) trouble(code, format string, args ...any) {
 // report tells the listener of a trouble, once for each document.
 func (b *Browser) report(code, message string) {
 	listener := b.options.OnTrouble
-	if listener == nil || b.reported.troubles[message] || code == TroubleNetwork && len(b.reported.troubles) >= maxTroubles {
+	if _, told := b.reported.troubles[message]; told || listener == nil || code == TroubleNetwork && len(b.reported.troubles) >= maxTroubles {
 		return
 	}
 	if b.reported.troubles == nil {
-		b.reported.troubles = map[string]bool{}
+		b.reported.troubles = map[string]int{}
 	}
-	b.reported.troubles[message] = true
+	b.reported.troubles[message] = b.reported.pages
 	b.queue(func() { listener(code, message) })
+}
+
+// turnPage forgets the troubles of earlier documents. The proxy may tell of a new one's before Chromium tells of it.
+func (r *reported) turnPage() {
+	maps.DeleteFunc(r.troubles, func(_ string, pages int) bool { return pages < r.pages })
 }
 
 // addressChanged reports the active tab's address once its title is known. During an action, that action's end does.
