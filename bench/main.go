@@ -2,6 +2,7 @@
 // browser and pages, checking every result. It prints Markdown. Run it with make bench, on Linux.
 //
 // A measurement is one file that calls measure from init; most hand a trial to (*rig).contest.
+// The wide ones hand a chore to (*rig).everyWay, which takes it through each of Porthole's interfaces.
 // A contestant is one file that calls enter from init, with a driver.
 package main
 

@@ -55,7 +55,7 @@ func (p *player) ref(control string) string {
 	return portholeRef.FindString(after)
 }
 
-// A way takes a chore through one interface, in a new process and with default settings.
+// A way takes a chore through one interface, in a new process.
 type way func(ctx context.Context, r *rig, c chore, timed timer) error
 
 // A timer is given all that a caller waits for, the process that serves it, and the title of the figures' column.
@@ -66,14 +66,17 @@ var ways = map[string]way{"stream": byStream, "runs": byRunsAPI, "command": byCo
 // answer ends every chore. It is what is checked, since a run that uses its last turn has no success.
 const answer = "That is all."
 
-var longRun = arguments{"task": "Follow the script.", "max_steps": 500, "timeout": "24h"}
+func longRun(recording bool) arguments {
+	return arguments{"task": "Follow the script.", "max_steps": 500, "timeout": "24h", "enable_recording": recording}
+}
 
+// byStream alone leaves recording off, which shows what that costs.
 func byStream(ctx context.Context, r *rig, c chore, timed timer) error {
 	return r.withService(func(s *service) error {
 		r.quiet(ctx)
-		return timed("Stream", s.pid(), func() error {
+		return timed("Stream, no recording", s.pid(), func() error {
 			var events []byte
-			if err := s.model.play(ctx, c, func() (err error) { events, err = s.send("stream", longRun); return err }); err != nil {
+			if err := s.model.play(ctx, c, func() (err error) { events, err = s.send("stream", longRun(false)); return err }); err != nil {
 				return err
 			}
 			var done stream.Event
@@ -103,7 +106,7 @@ func byRunsAPI(ctx context.Context, r *rig, c chore, timed timer) error {
 // complete does a chore through the runs API.
 func (s *service) complete(ctx context.Context, c chore) (id string, err error) {
 	var run client.Run
-	if err = s.model.play(ctx, c, func() (err error) { run, err = s.call("runs?wait=3600", longRun); return err }); err != nil {
+	if err = s.model.play(ctx, c, func() (err error) { run, err = s.call("runs?wait=3600", longRun(true)); return err }); err != nil {
 		return "", err
 	}
 	return run.ID, c.collect(run.Outcome)
