@@ -31,9 +31,13 @@ const observer = new MutationObserver((records) => {
       }
     }
   }
+  glanceSoon();
+});
+
+function glanceSoon() {
   if (!glancing) setTimeout(glance, GLANCE);
   glancing = true;
-});
+}
 
 /**
  * @template K
@@ -63,10 +67,12 @@ function messagesIn(element) {
 export function glance() {
   glancing = false;
   for (const element of unread) {
-    if (!showsIn(boxOf(element), viewport()) && element.getAnimations().length === 0) continue;
-    for (const message of messagesIn(element)) keepNewest(glimpses.set(message, element));
+    const arriving = element.getAnimations().some(({ playState, effect }) => playState === "running" && effect?.getTiming().iterations === 1);
+    const messages = arriving || showsIn(boxOf(element), viewport()) ? messagesIn(element) : [];
+    for (const message of messages) keepNewest(glimpses.set(message, element));
+    if (arriving && messages.length === 0) glanceSoon(); // it may have yet to fade in
+    else unread.delete(element);
   }
-  unread.clear();
 }
 
 /** Returns the text that has been on screen since the last call and is there no more. */
