@@ -192,9 +192,7 @@ func TestARunEndsWithItsStreamUnlessDetached(t *testing.T) {
 	}
 	detached, attached := leave(`{"task": "Stay", "detach": true}`), leave(`{"task": "Go"}`)
 
-	require.Eventually(t, func() bool { // by polling, since a call that waits is a reader too
-		return send(t, "GET", attached, "").run(http.StatusOK).Status == stream.Cancelled
-	}, patience, 50*time.Millisecond)
+	assert.Equal(t, stream.Cancelled, send(t, "GET", attached+"?wait=100", "").run(http.StatusOK).Status)
 	assert.Equal(t, stream.Queued, send(t, "GET", detached, "").run(http.StatusOK).Status)
 }
 

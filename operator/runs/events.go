@@ -11,6 +11,8 @@ import (
 type EventOptions struct {
 	// Deltas adds the model's words as they arrive.
 	Deltas bool
+	// Bystander says that the caller is no reader for whose sake the run goes on.
+	Bystander bool
 }
 
 // Events yields a run's events after the one with Seq after, as they are stored, up to and including Done.
@@ -20,7 +22,7 @@ type EventOptions struct {
 // events holds up nobody.
 func (s *Service) Events(ctx context.Context, tenant, id string, after uint64, options EventOptions) iter.Seq2[stream.Event, error] {
 	return func(yield func(stream.Event, error) bool) {
-		r := reader{sent: after, deltas: options.Deltas, yield: func(event stream.Event) bool { return yield(event, nil) }}
+		r := reader{sent: after, deltas: options.Deltas, bystander: options.Bystander, yield: func(event stream.Event) bool { return yield(event, nil) }}
 		if err := s.follow(ctx, ref{tenant, id}, r); err != nil {
 			yield(stream.Event{}, refusal(id, err))
 		}
@@ -36,10 +38,12 @@ func (s *Service) follow(ctx context.Context, run ref, r reader) error {
 		return err
 	}
 	defer f.close()
-	awaited, leave := f.attend()
-	defer leave()
-	if !awaited {
-		r.heard = len(f.look().deltas)
+	if !r.bystander {
+		awaited, leave := f.attend()
+		defer leave()
+		if !awaited {
+			r.heard = len(f.look().deltas)
+		}
 	}
 	for {
 		now := f.look()
@@ -59,10 +63,11 @@ func (s *Service) follow(ctx context.Context, run ref, r reader) error {
 
 // reader is one caller's position in a feed.
 type reader struct {
-	sent   uint64 // the Seq of the last event
-	heard  int    // how many deltas are behind it
-	deltas bool
-	yield  func(stream.Event) bool
+	sent      uint64 // the Seq of the last event
+	heard     int    // how many deltas are behind it
+	deltas    bool
+	bystander bool
+	yield     func(stream.Event) bool
 }
 
 // catchUp yields what is new in a view, and reports whether the caller wants more.

@@ -81,7 +81,7 @@ func (s *Service) Wait(ctx context.Context, tenant, id string, timeout time.Dura
 	}
 	waitCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	for event, err := range s.Events(waitCtx, tenant, id, run.Seq, EventOptions{}) {
+	for event, err := range s.Events(waitCtx, tenant, id, run.Seq, EventOptions{Bystander: true}) {
 		if err != nil || event.Question != nil {
 			break
 		}

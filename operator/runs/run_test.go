@@ -253,7 +253,10 @@ func TestARunEndsWithItsReadersUnlessDetached(t *testing.T) {
 		return run.ID
 	}
 	read := start(nil)
-	go func() { _, _ = n.Wait(t.Context(), tenant, read, patience) }() // it reads until the test ends
+	go func() {
+		for range n.Events(t.Context(), tenant, read, 0, runs.EventOptions{}) { //nolint:revive // it reads until the test ends
+		}
+	}()
 	detached, repeated := start(fields{"detach": true}), start(fields{"idempotency_key": "k"})
 	require.Equal(t, repeated, start(fields{"idempotency_key": "k", "detach": true}))
 	unread := start(nil)
