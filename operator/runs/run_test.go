@@ -253,10 +253,7 @@ func TestARunEndsWithItsReadersUnlessDetached(t *testing.T) {
 		return run.ID
 	}
 	read := start(nil)
-	go func() {
-		for range n.Events(t.Context(), tenant, read, 0, runs.EventOptions{}) { //nolint:revive // it reads until the test ends
-		}
-	}()
+	go n.Events(t.Context(), tenant, read, 0, runs.EventOptions{})(func(stream.Event, error) bool { return true }) // until the test ends
 	detached, repeated := start(fields{"detach": true}), start(fields{"idempotency_key": "k"})
 	require.Equal(t, repeated, start(fields{"idempotency_key": "k", "detach": true}))
 	unread := start(nil)

@@ -118,7 +118,7 @@ func TestSavesAVirtualListWhole(t *testing.T) {
 	s := newStage(t)
 	for name, arrival := range map[string]string{
 		"at once":                 `fill()`,
-		"after a pause":           `clearTimeout(window.pause); window.pause = setTimeout(fill, 60)`,
+		"after a pause":           `clearTimeout(window.pause); window.pause = setTimeout(fill, 150)`,
 		"in part after a request": `fill(); room.childNodes.forEach((row) => { if (row.textContent == "Item 20") { row.textContent = "…"; fetch("/").then((r) => r.text()).then(() => setTimeout(fill, 200)) } })`,
 	} {
 		// Each text comes twice in a row, and the list stands in its middle.

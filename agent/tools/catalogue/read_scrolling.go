@@ -106,7 +106,8 @@ func (p *pager) dash(ctx context.Context, last placedRow, fetches int) (rows []p
 				return err
 			}
 			if !slices.ContainsFunc(drawn.after(nil), last.says) {
-				return errors.New("the rows changed")
+				rows = nil
+				break // and not an error, after which the rows that are on their way would not be waited for
 			}
 			fresh := drawn.after(&last)
 			if len(fresh) == 0 {
@@ -116,7 +117,7 @@ func (p *pager) dash(ctx context.Context, last placedRow, fetches int) (rows []p
 		}
 		return nil
 	})
-	if err != nil {
+	if err != nil || rows == nil {
 		return nil
 	}
 	if settled, err := p.drawn(ctx); err != nil || settled == nil || settled.Fetches != fetches || !slices.EqualFunc(settled.after(nil), drawn.after(nil), placedRow.says) {
