@@ -123,6 +123,14 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 // keepRequest undoes what ReverseProxy and net/url would change: a site gets the bytes that the browser sent.
 func keepRequest(r *httputil.ProxyRequest) {
 	restoreTarget(r.Out.URL, r.In.URL)
+	if body := r.Out.Body; r.Out.ContentLength > 0 {
+		// The transport reads once more to see the body end. By then a quick reply may have had the server close it,
+		// and that error would drop the connection on which the reply is coming.
+		r.Out.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.LimitReader(body, r.Out.ContentLength), body}
+	}
 	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
 		if values, ok := r.In.Header[name]; ok {
 			r.Out.Header[name] = values
