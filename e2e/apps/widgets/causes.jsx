@@ -96,6 +96,7 @@ const causes = {
     const fading = () => h("p", { style: `transition: opacity ${n * 5 + 1}ms` }, "Vue");
     createApp(() => h(Transition, { appear: true, onAfterAppear: next }, fading)).mount(box(""));
   },
+  image: (n, next) => stage.replaceChildren(Object.assign(new Image(), { src: `/slow?ms=${n}&${Math.random()}`, onerror: next })),
   script: (n, next) => stage.append(Object.assign(document.createElement("script"), { src: `/slow?ms=${n}&${Math.random()}`, onload: next })),
 };
 const follow = ([link, ...rest], result) => (link ? causes[link.cause](link.n, () => follow(rest, result)) : (out.textContent = result));

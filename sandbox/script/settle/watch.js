@@ -4,6 +4,7 @@ import { describe } from "../see/facts.js";
 import { finish, startedAnimations, times } from "./animations.js";
 import { hurryTimers, openCauses, timerEnded, watchCauses } from "./causes.js";
 import { changes, observe, roots, stopObserving } from "./changes.js";
+import { imagesDue } from "./images.js";
 import { title } from "./queries.js";
 import { mayScrollUnseen, scrollPositions } from "./scrolling.js";
 import { nextFrame, nextIdleTurn, scripted, tasksDone, within } from "./turns.js";
@@ -106,7 +107,7 @@ function nextCause(maySkip) {
   const unheard = changes.count !== watch.drawn && (observesLayout || mayScrollUnseen());
   if (mayDraw && (unheard || document.activeViewTransition)) return draw();
   const calm = calmFor(busy);
-  if (!busy && timers.every(({ delay }) => calm > Math.max(delay * VIGIL.ticks, VIGIL.time))) return null;
+  if (!busy && timers.every(({ delay }) => calm > Math.max(delay * VIGIL.ticks, VIGIL.time))) return imagesDue();
   watch.frames = 0;
   return Promise.race([...(timers.length > 0 ? [timerEnded()] : []), ...awaited.map((animation) => animation.finished)]);
 }
