@@ -127,6 +127,8 @@ func TestASecretIsHiddenBeforeItsPageCanBeDrawn(t *testing.T) {
 	sandboxtest.Open(t, b, own.URL)
 	b.SetSecrets(vault("750266"))
 	assert.Equal(t, 2, sandboxtest.Eval[int](t, activeTab(t, b), "covers()"), "a run that takes the browser over adds its own")
+	assert.Equal(t, 1, sandboxtest.Eval[int](t, activeTab(t, b), `document.adoptedStyleSheets = [];
+		new Promise(requestAnimationFrame).then(() => document.adoptedStyleSheets.length)`), "a page cannot drop the blackout")
 }
 
 func TestAPageMayCopyButNotReadTheClipboard(t *testing.T) {

@@ -136,9 +136,11 @@ func TestPinchAndAnimation(t *testing.T) {
 }
 
 func TestAPDFHoldsNoSecretThatItsPageShows(t *testing.T) {
-	s, _ := openSite(t, sandboxtest.Pages{"/": `<p>Key ` + hiddenValue + `, again ` + hiddenValue + `</p><input size=40 value=` + hiddenValue + `>`}, withHiddenValue)
+	s, _ := openSite(t, sandboxtest.Pages{"/": `<p>Key ` + hiddenValue + `, again ` + hiddenValue + `</p><input size=40 value=` + hiddenValue + `>
+		<title>` + hiddenValue + `</title><a href="/?key=` + hiddenValue + `">Link</a>`}, withHiddenValue)
 	s.Do("browser-pdf", nil)
 	printed := s.Files.Get("page.pdf")
+	assert.False(t, bytes.Contains(printed, []byte("hunter2")), "as its title, or in a link")
 	pages, _, err := pdftext.Read(t.Context(), bytes.NewReader(printed), int64(len(printed)))
 	require.NoError(t, err)
 	assert.Contains(t, pages[0], "again ••••")

@@ -1,7 +1,7 @@
 // Blacks out secrets that the page prints, so that no picture or video shows them. The document's text stays as it is,
 // except while it is printed to a file.
 
-import { onShadowRoot, shadowOf } from "../see/tree.js";
+import { onShadowRoot, queryAll, shadowOf } from "../see/tree.js";
 
 const NAME = "porthole-secret";
 const BLACKOUT = new Map([["-webkit-text-fill-color", "transparent"], ["filter", "brightness(0)"]]);
@@ -20,6 +20,7 @@ let observer;
 let veiling;
 /** The fields that are blacked out. @type {Set<HTMLElement>} */
 const blackened = new Set();
+let guarding = false;
 /** What undoes maskForPrint. @type {(() => void)[]} */
 const unmasking = [];
 
@@ -56,6 +57,12 @@ export function maskForPrint() {
     if (style.getPropertyValue("-webkit-text-security")) continue;
     style.setProperty("-webkit-text-security", "disc", "important");
     unmasking.push(() => style.removeProperty("-webkit-text-security"));
+  }
+  for (const link of queryAll("a[href]")) { // the file keeps their addresses
+    const address = String(link.getAttribute("href"));
+    if (!holdsOne(address)) continue;
+    link.setAttribute("href", "");
+    unmasking.push(() => link.setAttribute("href", address));
   }
 }
 
@@ -102,9 +109,23 @@ function cover(node) {
   }
   covered.set(node, ranges);
   for (const range of ranges) highlight.add(range);
-  CSS.highlights.set(NAME, highlight);
+  adopt(node);
+  if (!guarding) guard();
+}
+
+/** Has the highlight drawn in a node's tree. @param {Node} node */
+function adopt(node) {
+  if (!CSS.highlights.has(NAME)) CSS.highlights.set(NAME, highlight);
   const root = /** @type {Document | ShadowRoot} */ (node.getRootNode());
   if (node.isConnected && !root.adoptedStyleSheets.includes(sheet)) root.adoptedStyleSheets.push(sheet);
+}
+
+/** A page may replace its sheets, and nothing tells of that. So ours is put back before each frame that has a secret. */
+function guard() {
+  const shown = [...highlight].map((range) => range.startContainer).filter((node) => node.isConnected);
+  for (const node of shown) adopt(node);
+  guarding = shown.length > 0;
+  if (guarding) requestAnimationFrame(guard);
 }
 
 /** No highlight reaches into a field, so all of it is blacked out, unless it shows dots. @param {HTMLInputElement | HTMLTextAreaElement} field */
