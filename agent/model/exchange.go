@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"time"
 	"unicode"
+
+	"porthole/internal/text"
 )
 
 const (
@@ -118,15 +120,13 @@ func setMembers(request *http.Request, members map[string]any) error {
 		return err
 	}
 	maps.Copy(object, members)
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(object); err != nil {
+	body, err := text.JSON(object)
+	if err != nil {
 		return err
 	}
-	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body.Bytes())), nil }
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	request.Body, _ = request.GetBody()
-	request.ContentLength = int64(body.Len())
+	request.ContentLength = int64(len(body))
 	return nil
 }
 
