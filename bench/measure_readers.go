@@ -18,7 +18,7 @@ import (
 	"porthole/stream"
 )
 
-func init() { measure("readers", readers) }
+func init() { measure("readers", served(readers)) }
 
 const (
 	readerCount = 1000
@@ -27,18 +27,9 @@ const (
 
 // readers follows one run with a crowd, of whom one never reads. After each step, a bare loop over as many sockets
 // sends the same events. An event's delay runs from its making, so Porthole's includes storing it.
-func readers(ctx context.Context, r *rig) error {
+func readers(ctx context.Context, r *rig, s *service) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
-	dir, err := r.folder()
-	if err != nil {
-		return err
-	}
-	s, err := r.serve(dir)
-	if err != nil {
-		return err
-	}
-	defer s.close()
 	task, err := request.Parse(fmt.Appendf(nil, `{"task": "Read %s", "enable_recording": false}`, r.site.visit("small", visit{}).url))
 	if err != nil {
 		return err

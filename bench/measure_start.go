@@ -9,20 +9,11 @@ import (
 )
 
 func init() {
-	measure("idle", idle)
+	measure("idle", served(idle))
 	measure("command", command)
 }
 
-func idle(ctx context.Context, r *rig) error {
-	dir, err := r.folder()
-	if err != nil {
-		return err
-	}
-	s, err := r.serve(dir)
-	if err != nil {
-		return err
-	}
-	defer s.close()
+func idle(ctx context.Context, r *rig, s *service) error {
 	r.quiet(ctx)
 	r.results.own("The idle service without its browsers, MB", megabytes(family(s.pid())[0]))
 	return nil
