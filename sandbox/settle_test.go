@@ -122,7 +122,7 @@ func TestAnimationsAreSkippedButNotPastAServer(t *testing.T) {
 			function skipped() {
 				const [animation, began] = [slide(), document.timeline.currentTime]
 				let calls = 0
-				animation.onfinish = () => (p.textContent = animation.startTime < began ? 'Skipped' : 'Waited')
+				animation.onfinish = () => (p.textContent = animation.startTime < began - 250 ? 'Skipped' : 'Waited')
 				setTimeout((word) => (document.title = word + ++calls), 1000, 'Timer ')
 			}
 			function save() {

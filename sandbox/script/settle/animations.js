@@ -10,20 +10,20 @@ const PAINT = /color|shadow|outline|^background|^border|^fill|^stroke|filter$|^t
 const KEYFRAME_MEMBERS = new Set(["offset", "computedOffset", "easing", "composite"]);
 
 /**
- * Sorts the animations that began after a time and will end soon.
+ * Sorts the animations that have begun and will end soon.
  * @param {Iterable<Document | ShadowRoot>} roots
- * @param {number} since on the document's timeline
+ * @param {Set<Animation>} older those that were there before. A start time would not tell, since it is that of a frame
  * @param {WeakSet<Node>} restyled elements whose attributes the page has changed
  * @returns {{awaited: Animation[], ornaments: Animation[]}}
  */
-export function startedAnimations(roots, since, restyled) {
+export function startedAnimations(roots, older, restyled) {
   const awaited = [];
   const ornaments = [];
   for (const root of roots) {
     for (const animation of root.getAnimations()) {
       const { effect } = animation;
       if (animation.playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) continue;
-      if (animation.startTime !== null && Number(animation.startTime) < since) continue;
+      if (older.has(animation)) continue;
       const { endTime, localTime } = effect.getComputedTiming();
       if (!((Number(endTime) - Number(localTime)) / Math.abs(animation.playbackRate) <= LONGEST)) continue;
       if (isOrnament(effect.target, effect.pseudoElement)) ornaments.push(animation);

@@ -26,7 +26,9 @@ let looping = false;
 function newWatch(load) {
   return {
     load,
-    since: load ? 0 : Number(document.timeline.currentTime),
+    older: new Set(load ? [] : roots().flatMap((root) => root.getAnimations())),
+    /** The animations that the last look found worth waiting for. @type {Animation[]} */
+    running: [],
     scrolled: load ? "" : scrollPositions(),
     /** The count of changes when a frame was last drawn. */
     drawn: load || mayScrollUnseen() ? -1 : 0,
@@ -99,7 +101,10 @@ function nextCause(maySkip) {
   if (idleTurn && watch.idleTurns++ < IDLE_TURNS) turns.push(within(nextIdleTurn(), turn()));
   if (turns.length > 0) return Promise.all(turns);
 
-  const { awaited, ornaments } = startedAnimations(roots(), watch.since, changes.restyled);
+  const { awaited, ornaments } = startedAnimations(roots(), watch.older, changes.restyled);
+  const anyEnded = watch.running.some((animation) => !awaited.includes(animation));
+  watch.running = awaited;
+  if (anyEnded) return draw(); // which tells the page
   const animations = [...awaited, ...ornaments];
   const single = timers.filter((timer) => timer.kind !== "interval");
   const busy = single.length + awaited.length > 0;
@@ -116,6 +121,7 @@ function nextCause(maySkip) {
 function skip(animations) {
   finish(animations);
   hurryTimers();
+  watch.running = [];
   watch.frames = watch.fruitlessFrames = 0;
   return draw();
 }
