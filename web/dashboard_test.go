@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
@@ -23,7 +24,7 @@ const markup = `<img src=x onerror="document.title='ran'"><b>bold</b>`
 func newShop(t *testing.T) string {
 	return sandboxtest.Serve(t, sandboxtest.Pages{
 		"/": `<title>` + markup + `</title><body style="margin: 0; height: 3000px" onscroll="document.body.style.background = 'lime'">
-			<form action="/thanks" method="post"><input name="who" aria-label="Name" style="width: 300px; height: 60px" oninput="document.cookie = 'who=' + value">
+			<form action="/thanks" method="post" style="position: fixed; top: 0"><input name="who" aria-label="Name" style="width: 300px; height: 60px" oninput="document.cookie = 'who=' + value">
 			<button style="position: absolute; left: 500px; top: 100px; width: 200px; height: 50px">Place order</button></form>`,
 		"/thanks": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", "text/html")
@@ -130,9 +131,13 @@ func TestAPersonTakesOverWhileAnotherWatches(t *testing.T) {
 	p.sees(".line", markup)
 	p.press("Take over")
 
-	at := p.pointAt(600, 400)
-	p.send(input.CommandDispatchMouseEvent, map[string]any{"type": "mouseWheel", "x": at.X, "y": at.Y, "deltaX": 0, "deltaY": 10})
-	p.until(`document.querySelector("canvas").getContext("2d").getImageData(900, 600, 1, 1).data[0] < 50`)
+	// Chromium drops a turn of the wheel that comes before either page has been drawn, so it is turned until it tells.
+	const green = `document.querySelector("canvas").getContext("2d").getImageData(900, 600, 1, 1).data.slice(0, 2).reduce((r, g) => g - r) > 200`
+	for limit, turned := time.Now().Add(patience), false; !turned; turned = sandboxtest.Eval[bool](t, p.tab, green) {
+		require.True(t, time.Now().Before(limit), "the page was never seen to scroll")
+		at := p.pointAt(600, 400)
+		p.send(input.CommandDispatchMouseEvent, map[string]any{"type": "mouseWheel", "x": at.X, "y": at.Y, "deltaX": 0, "deltaY": 1})
+	}
 	p.audit()
 	p.clickPage(100, 30)
 	p.keys("Wren ")
