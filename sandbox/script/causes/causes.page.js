@@ -32,9 +32,11 @@ function answeredBy(target, types, answered) {
 window.Worker = afterNew(Worker, (worker) => {
   let answers = true; // one that only listens is waited for once
   worker.addEventListener("message", () => (answers = true));
-  afterMethod(worker, "postMessage", () => {
+  const ask = () => {
     if (answers && watchingAction()) answeredBy(worker, ["message", "error"], noteQuestion("worker", () => (answers = false)));
-  });
+  };
+  afterMethod(worker, "postMessage", ask);
+  ask(); // one that an action starts may speak first
 });
 
 window.FileReader = afterNew(FileReader, (reader) => {
