@@ -1,7 +1,7 @@
 // Watches the page between views, for text that comes and goes before anyone looks, such as a toast.
 
 import { wordsOf } from "./lines.js";
-import { onShadowRoot } from "./tree.js";
+import { holdsMoreThan, onShadowRoot } from "./tree.js";
 import { boxOf, showsIn, viewport } from "./visibility.js";
 import { EVERYWHERE, Walk } from "./walk.js";
 
@@ -57,7 +57,7 @@ function watch(root) {
 
 /** @param {Element} element */
 function messagesIn(element) {
-  if (!element.isConnected || element.getElementsByTagName("*")[MOST_ELEMENTS]) return [];
+  if (!element.isConnected || holdsMoreThan(element, MOST_ELEMENTS)) return [];
   if (Number(element.textContent?.length) > LONGEST_MESSAGE) return [];
   const lines = new Walk(EVERYWHERE, MOST_ELEMENTS).read(element).finish();
   return lines.filter((line) => line.kind === "text" || line.role === "heading").map(wordsOf);

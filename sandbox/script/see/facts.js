@@ -5,7 +5,7 @@ import { wordsOf } from "./lines.js";
 import { hintOf, nameOf, textOf } from "./names.js";
 import { documentID, elementOf, hasBeenRecycled, idOf } from "./refs.js";
 import { CONTROL_ROLES, isFrame, roleOf } from "./roles.js";
-import { allRoots, closest, elementAt, focused, matches, parentOf } from "./tree.js";
+import { allRoots, closest, elementAt, focused, holdsMoreThan, matches, parentOf } from "./tree.js";
 import { MASK, valueOf } from "./values.js";
 import { boxOf, faceOf, isVisible } from "./visibility.js";
 import { EVERYWHERE, Walk } from "./walk.js";
@@ -52,7 +52,7 @@ export function describe(element) {
 
 /** @param {Element} element */
 function isSmall(element) {
-  return !element.getElementsByTagName("*")[AROUND_ELEMENTS] && Number(element.textContent?.replace(/\s+/g, " ").length) <= AROUND_TEXT;
+  return !holdsMoreThan(element, AROUND_ELEMENTS) && Number(element.textContent?.replace(/\s+/g, " ").length) <= AROUND_TEXT;
 }
 
 /**
@@ -63,7 +63,7 @@ function isSmall(element) {
 export function surroundingsOf(node) {
   const mostInItem = 150;
   const item = closest(node instanceof Element ? node : parentOf(node), (element) => matches(element, "tr, li, [role=row], [role=listitem]"));
-  if (item && !item.getElementsByTagName("*")[mostInItem] && Number(item.textContent?.length) < 5 * AROUND_TEXT) return item;
+  if (item && !holdsMoreThan(item, mostInItem) && Number(item.textContent?.length) < 5 * AROUND_TEXT) return item;
   let around = node;
   for (let parent = parentOf(node); parent && parent !== document.documentElement && isSmall(parent); parent = parentOf(parent)) {
     around = parent;

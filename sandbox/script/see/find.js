@@ -9,7 +9,7 @@ import { readingOf } from "./outline.js";
 import { documentID, idOf } from "./refs.js";
 import { CONTROLS } from "./roles.js";
 import { OPAQUE, UNREAD } from "./text.js";
-import { allRoots, matches, parentOf } from "./tree.js";
+import { allRoots, holdsMoreThan, matches, parentOf } from "./tree.js";
 import { isPassword } from "./values.js";
 import { boxOf, faceOf, isVisible, isWithheld, scopeOf } from "./visibility.js";
 import { EVERYWHERE, Walk } from "./walk.js";
@@ -96,7 +96,7 @@ function withNeighbours(around) {
   const beside = (side) => {
     let node = around[side];
     while (node && !(node instanceof Element) && !node.nodeValue?.trim()) node = node[side];
-    const small = node && !(node instanceof Element && node.getElementsByTagName("*")[20]) && Number(node.textContent?.length) <= mostText;
+    const small = node && !(node instanceof Element && holdsMoreThan(node, 20)) && Number(node.textContent?.length) <= mostText;
     return node && small ? [node] : [];
   };
   return [...beside("previousSibling"), around, ...beside("nextSibling")];

@@ -3,7 +3,7 @@
 import { lastChanged, takeVanished } from "./changes.js";
 import { tellApart } from "./controls.js";
 import { documentID } from "./refs.js";
-import { closest, elementAt, focused, parentOf } from "./tree.js";
+import { closest, elementAt, focused, holdsMoreThan, parentOf } from "./tree.js";
 import { isInert, showsIn, viewport } from "./visibility.js";
 import { EVERYWHERE, Walk } from "./walk.js";
 
@@ -35,7 +35,7 @@ let strays = [];
  */
 export function outline(screens) {
   const root = document.documentElement;
-  const small = !document.getElementsByTagName("*")[SMALL] && root?.scrollHeight < innerHeight * 100;
+  const small = !holdsMoreThan(document, SMALL) && root?.scrollHeight < innerHeight * 100;
   let walk = new Walk(EVERYWHERE, 2 * SMALL);
   if (small) walk.read(root);
   if (root && (!small || walk.exhausted)) {

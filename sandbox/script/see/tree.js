@@ -50,6 +50,15 @@ export function matches(element, selector) {
 }
 
 /**
+ * Reports whether a node has more than so many elements inside, shadow roots apart. It counts no further than that.
+ * @param {Element | Document} node
+ * @param {number} elements
+ */
+export function holdsMoreThan(node, elements) {
+  return node.getElementsByTagName("*").item(elements) !== null;
+}
+
+/**
  * Returns the nodes that are drawn as the element's children.
  * @param {Element} element
  * @returns {ArrayLike<Node> & Iterable<Node>}

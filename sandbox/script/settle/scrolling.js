@@ -1,5 +1,6 @@
 // A page that scrolls something by script hears of it only with the next frame. Nothing tells that sooner but a look.
 
+import { holdsMoreThan } from "../see/tree.js";
 import { roots } from "./changes.js";
 
 /** Looking at more elements than this would take as long as the frame. */
@@ -19,5 +20,5 @@ export function scrollPositions() {
 }
 
 function isLarge() {
-  return document.getElementsByTagName("*")[MOST_ELEMENTS] !== undefined;
+  return holdsMoreThan(document, MOST_ELEMENTS);
 }
