@@ -40,7 +40,8 @@ var drivenFlags = []string{
 	"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 	"--disable-back-forward-cache", "--disable-hang-monitor", "--disable-popup-blocking", "--disable-prompt-on-repost",
 	"--disable-smooth-scrolling", "--force-color-profile=srgb",
-	"--enable-features=NetworkServiceInProcess2", // one process fewer, and one hop fewer for each request
+	// The first saves a process and a hop for each request; the second saves each screenshot a frame.
+	"--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface",
 }
 
 var disabledFeatures = []string{
@@ -78,15 +79,19 @@ func (o Options) arguments(dir string) []string {
 		// The profile stays in memory, which spares making, syncing and removing its databases. The full browser would
 		// also refuse extensions and third parties' cookies.
 		args = append(args, "--incognito")
-		if o.NoSandbox { // the graphics process is then no barrier, and it costs two processes
-			args = append(args, "--in-process-gpu", "--no-unsandboxed-zygote")
-		}
+	}
+	if o.drawsInProcess() {
+		args = append(args, "--in-process-gpu", "--no-unsandboxed-zygote")
 	}
 	if !sharedMemoryIsRoomy() {
 		args = append(args, "--disable-dev-shm-usage")
 	}
 	return append(append(args, o.Flags...), "about:blank")
 }
+
+// drawsInProcess reports whether the browser does without a graphics process. With no sandbox that is no barrier, and it
+// costs two processes.
+func (o Options) drawsInProcess() bool { return o.NoSandbox && IsShell(o.Path) }
 
 // sharedMemoryIsRoomy reports whether /dev/shm can take another browser's pictures. Containers give it 64 MB, and a
 // page crashes when it is full. The other place for them is the browser's folder, where each costs far more to make.
@@ -99,6 +104,11 @@ func sharedMemoryIsRoomy() bool {
 // environment holds nothing of the service's own, which has its keys, but the way to its display and fonts.
 func (o Options) environment(dir string) []string {
 	env := []string{"PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8", "HOME=" + dir, "TMPDIR=" + dir}
+	if o.drawsInProcess() {
+		// The graphics thread sets this for a moment as it starts. Adding a variable moves the environment, which now and
+		// then crashes another thread that is reading it. Replacing one does not.
+		env = append(env, "VK_ICD_FILENAMES=none")
+	}
 	passed := []string{"FONTCONFIG_FILE", "FONTCONFIG_PATH"}
 	if o.Headed {
 		passed = append(passed, "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "XAUTHORITY")
