@@ -131,14 +131,17 @@ func (c *Conn) announce(message *cdproto.Message) {
 		return
 	}
 	listeners := session.listeners
-	if detached, ok := As(event, target.DetachedFromTarget); ok && detached.SessionID != "" {
-		if child := c.sessions[detached.SessionID]; child != nil {
-			c.end(child, ErrDetached)
-		}
-	}
 	c.mu.Unlock()
 	for _, listener := range listeners {
 		listener.handle(event)
+	}
+	// The listeners have heard of a session's end by the time that its commands fail.
+	if detached, ok := As(event, target.DetachedFromTarget); ok && detached.SessionID != "" {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if child := c.sessions[detached.SessionID]; child != nil {
+			c.end(child, ErrDetached)
+		}
 	}
 }
 
