@@ -182,13 +182,3 @@ func (f *Frame) painted(ctx context.Context) error {
 	}
 	return nil
 }
-
-// missed stops watching a press that was aimed into the frame, and reports whether it was stopped for landing elsewhere.
-// A document that can no longer be asked has taken the press.
-func (f *Frame) missed(ctx context.Context) (missed bool) {
-	for ; f != nil; f = f.parent {
-		var here bool
-		missed = f.Run(ctx, "closeSights", &here) == nil && here || missed
-	}
-	return missed
-}

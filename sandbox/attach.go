@@ -148,11 +148,18 @@ type choosers struct {
 	stop   func()
 }
 
-// watchChoosers waits for no reply: it is in force before any command that follows.
+// interceptChoosers waits for no reply: it is in force before any command that follows. It is always on in a browser
+// with no window. In another, a person may want the chooser between actions.
+func interceptChoosers(session *devtools.Session, on bool) {
+	devtools.Send(session, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: on})
+}
+
 func (f *Frame) watchChoosers() *choosers {
 	c, session := &choosers{}, f.Session()
 	intercept := func(on bool) {
-		devtools.Send(session, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: on})
+		if !f.tab.browser.windowless {
+			interceptChoosers(session, on)
+		}
 	}
 	unlisten := session.Listen(func(event devtools.Event) {
 		if opened, ok := devtools.As(event, page.FileChooserOpened); ok {

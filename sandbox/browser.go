@@ -61,14 +61,15 @@ const (
 // Browser is one Chromium, used by one run. It is the DevTools session of the browser as a whole.
 // Its methods may be called at the same time.
 type Browser struct {
-	conn      *devtools.Conn
-	session   *devtools.Session
-	process   *chromium.Process // nil for an attached browser
-	proxy     *guard.Proxy      // nil for an attached browser
-	guard     *guard.Guard      // only for an attached browser
-	info      Info
-	userAgent string // the browser's own
-	log       zerolog.Logger
+	conn       *devtools.Conn
+	session    *devtools.Session
+	process    *chromium.Process // nil for an attached browser
+	proxy      *guard.Proxy      // nil for an attached browser
+	guard      *guard.Guard      // only for an attached browser
+	info       Info
+	windowless bool   // it is ours, and headless
+	userAgent  string // the browser's own
+	log        zerolog.Logger
 
 	life     context.Context
 	end      context.CancelCauseFunc

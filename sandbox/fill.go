@@ -38,6 +38,12 @@ type field struct {
 	Format string `json:"format"`
 	Empty  bool   `json:"empty"`
 	Before string `json:"before"`
+
+	readBack answer // set once text has been entered
+}
+
+func (f field) takesText() bool {
+	return slices.Contains([]string{"text", "editor", "boxes", "value"}, f.Kind)
 }
 
 // A readback is what readField found.
@@ -79,7 +85,7 @@ func (e *Element) write(ctx context.Context, en entry, secrets *secret.Vault) (A
 			}
 		}
 		said := ""
-		if slices.Contains([]string{"text", "editor", "boxes", "value"}, f.Kind) {
+		if f.takesText() {
 			said = fmt.Sprintf("Typed into %s.", e)
 		}
 		if err != nil {
@@ -127,16 +133,19 @@ func (e *Element) expand(ctx context.Context, written string, secrets *secret.Va
 func (a *act) confirm(ctx context.Context, e *Element, en entry, f field) (string, error) {
 	said := fmt.Sprintf("Typed into %s.", e)
 	var now readback
-	if err := e.Frame.Run(ctx, "readField", &now); err != nil {
+	if err := f.readBack(ctx, &now); err != nil {
 		return "", err
 	}
 	// A page that has sent something may have acted on the text and then cleared it.
 	if !now.Took && !now.Redrawn && !en.byKey && f.Kind == "text" && len(a.effects.Requests) == 0 {
 		en.byKey, en.Again = true, true
-		if _, err := a.enter(ctx, e, en); err != nil {
+		again, err := a.enter(ctx, e, en)
+		if err != nil {
 			return said, err
 		}
-		return a.confirm(ctx, e, en, f)
+		if again.takesText() {
+			return a.confirm(ctx, e, en, again)
+		}
 	}
 	switch {
 	case now.Gone:
@@ -169,15 +178,17 @@ func (a *act) holding(now readback) (words string) {
 func (a *act) enter(ctx context.Context, e *Element, en entry) (f field, err error) {
 	ready := func(ctx context.Context) error { return e.prepare(ctx, "enterField", &f, &f.aimed, en) }
 	err = a.settleAfter(ctx, e.Frame, ready, func(ctx context.Context) error {
+		if !f.takesText() {
+			return nil
+		}
+		f.readBack = e.Frame.afterwards("readField")
 		switch f.Kind {
 		case "value":
 			return e.Frame.Run(ctx, "setField", nil)
 		case "boxes":
 			return e.Frame.fillBoxes(ctx, f.Text)
-		case "text", "editor":
-			return e.Frame.fillText(ctx, en, f)
 		}
-		return nil
+		return e.Frame.fillText(ctx, en, f)
 	})
 	return f, err
 }

@@ -43,6 +43,7 @@ func launch(life context.Context, config Config, v variant) (*Browser, error) {
 	}
 	b := newBrowser(life, devtools.Open(process.Transport), config.Log)
 	b.process, b.proxy, b.info = process, proxy, Info{Path: path, Sandboxed: !config.NoSandbox}
+	b.windowless = !config.Headed
 	proxy.OnRefusal(b.onRefusal)
 	go b.clearAway()
 

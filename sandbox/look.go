@@ -3,9 +3,10 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
 
 	"porthole/sandbox/devtools"
 )
@@ -19,35 +20,104 @@ const (
 
 // look is what the page script of one frame saw while it waited.
 type look struct {
-	Changed   bool   `json:"changed"`
-	Animating bool   `json:"animating"` // only animations are left
-	Download  bool   `json:"download"`
-	Invalid   string `json:"invalid"`
-	Title     string `json:"title"`
+	Changed   bool         `json:"changed"`
+	Animating bool         `json:"animating"` // only animations are left
+	Download  bool         `json:"download"`
+	Invalid   string       `json:"invalid"`
+	Title     string       `json:"title"`
+	Answer    jsonv2.Value `json:"answer"`
 }
 
-type frameCall struct {
-	frame   *Frame
-	session *devtools.Session
-	reply   *devtools.Reply
+// A question is a call of an export that goes with each look at one frame.
+type question struct {
+	frame  *Frame
+	call   []any        // the export's name and its arguments
+	result jsonv2.Value // that of the latest look, if it gave one
 }
 
-// send starts a call of the page script in each frame that can answer. It needs the browser's mu.
-func (w *watch) send(name string, args ...any) (calls []frameCall) {
-	for _, t := range w.tabs {
-		if t.life.Err() != nil {
-			continue
+// An answer decodes an export's result into out.
+type answer func(ctx context.Context, out any) error
+
+// afterwards asks for an export's result as the page stands once the action in progress has settled. The action's looks
+// bring it along, which saves a round trip, so the export must bear being called more than once.
+func (f *Frame) afterwards(name string, args ...any) answer {
+	q := &question{frame: f, call: append([]any{name}, args...)}
+	b := f.tab.browser
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if w := f.tab.watch; w != nil {
+		w.question = q
+	}
+	return func(ctx context.Context, out any) error {
+		if brought := locked(b, func() jsonv2.Value { return q.result }); brought != nil {
+			return devtools.Decode(brought, out)
 		}
-		frames := t.main.appendTree(nil)
-		for _, frame := range frames[:min(len(frames), maxWatchedFrames)] {
-			if frame.world.unique == "" || frame.stalled != nil && !answered(frame.stalled) || t.dialog != nil {
-				continue
-			}
-			params, _ := frame.world.call(byValue, name, args...) // plain values always encode
-			calls = append(calls, frameCall{frame, frame.session, devtools.Send(frame.session, runtime.CallFunctionOn, params)})
+		return f.Run(ctx, name, out, args...)
+	}
+}
+
+// frames lists the watched frames whose script can answer. It needs the browser's mu, as do begin and end.
+func (w *watch) frames() (frames []*Frame) {
+	for _, t := range w.tabs {
+		if t.life.Err() == nil && t.dialog == nil {
+			all := t.main.appendTree(nil)
+			frames = append(frames, all[:min(len(all), maxWatchedFrames)]...)
+		}
+	}
+	return slices.DeleteFunc(frames, func(f *Frame) bool { return f.world.unique == "" || f.stalled != nil && !answered(f.stalled) })
+}
+
+// send is start for a frame that has a world, and for plain values, with which it cannot fail.
+func (f *Frame) send(name string, args ...any) frameCall {
+	call, _ := f.start(byValue, name, args...)
+	return call
+}
+
+// begin has the frames start to note what the page does. One that is about to be called anyway, if any, owes that.
+func (w *watch) begin(called *Frame) (calls []frameCall) {
+	for _, frame := range w.frames() {
+		if frame == called {
+			frame.world.owed = "beginWatch"
+		} else {
+			frame.world.owed = ""
+			calls = append(calls, frame.send("beginWatch"))
 		}
 	}
 	return calls
+}
+
+// end has the frames stop. Most are soon called for a view or the next action; the others are told after a moment.
+func (w *watch) end(b *Browser) {
+	const end, moment = "endWatch", 20 * time.Millisecond
+	frames := w.frames()
+	for _, frame := range frames {
+		frame.world.owed = end
+	}
+	time.AfterFunc(moment, func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		for _, frame := range frames {
+			if frame.world.owed == end {
+				frame.world.owed = ""
+				frame.send(end)
+			}
+		}
+	})
+}
+
+// look has each frame wait for what is going on in it, within a budget, and say what it saw.
+func (w *watch) look(ctx context.Context, b *Browser, budget time.Duration, pace pace) (map[*Frame]look, error) {
+	var calls []frameCall
+	b.mu.Lock()
+	for _, frame := range w.frames() {
+		args := []any{budget.Milliseconds(), pace}
+		if q := w.question; q != nil && q.frame == frame {
+			args = append(args, q.call)
+		}
+		calls = append(calls, frame.send("settle", args...))
+	}
+	b.mu.Unlock()
+	return collect(ctx, calls, budget)
 }
 
 // collect waits for calls that were sent together, each of which may take the budget.
@@ -82,6 +152,9 @@ func collect(ctx context.Context, calls []frameCall, budget time.Duration) (map[
 
 // note takes in what the frames saw, and reports whether any has only animations left. It needs the browser's mu.
 func (w *watch) note(b *Browser, looks map[*Frame]look) (animating bool) {
+	if q := w.question; q != nil {
+		q.result = looks[q.frame].Answer
+	}
 	for frame, look := range looks {
 		w.changed, animating = w.changed || look.Changed, animating || look.Animating
 		if frame.parent == nil {

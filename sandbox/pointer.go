@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/chromedp/cdproto/input"
 )
@@ -158,17 +157,25 @@ func (a *act) press(ctx context.Context, spot Spot, g Gesture) error {
 // pressInPlace presses on an element that is within reach, and reports whether the page had moved it away by then.
 func (a *act) pressInPlace(ctx context.Context, e *Element, g Gesture) (missed bool, err error) {
 	var at Point
-	var asking sync.WaitGroup
+	var stopped answer
 	ready := func(ctx context.Context) (err error) {
 		at, err = e.sight(ctx)
 		return err
 	}
 	err = a.settleAfter(ctx, e.Frame, ready, func(ctx context.Context) error {
-		defer asking.Go(func() { missed = e.Frame.missed(ctx) }) // asked while the page settles, so it costs no time
+		stopped = e.Frame.afterwards("closeSights")
 		return a.tab.main.input(ctx, g.commands(at)...)
 	})
-	asking.Wait()
-	return missed, err
+	if err != nil {
+		return false, err
+	}
+	// A document that can no longer be asked has taken the press.
+	missed = stopped(ctx, &missed) == nil && missed
+	for outer := e.Frame.parent; outer != nil; outer = outer.parent {
+		var there bool
+		missed = outer.Run(ctx, "closeSights", &there) == nil && there || missed
+	}
+	return missed, nil
 }
 
 func (s Spot) aim(ctx context.Context, n needs) (Point, error) {

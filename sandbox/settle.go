@@ -7,21 +7,8 @@ import (
 	"time"
 )
 
-const (
-	// scriptPatience bounds one wait for a page's timers, frames and animations.
-	scriptPatience = 3 * time.Second
-	// maxSkips bounds how often one action's animations are skipped, each of which may start another.
-	maxSkips = 8
-)
-
-// A pace is what the page script does when only animations are left: see settle in script/settle/watch.js.
-type pace string
-
-const (
-	waitOut  pace = "wait"
-	askFirst pace = "ask"
-	skip     pace = "skip"
-)
+// scriptPatience bounds one wait for a page's timers, frames and animations.
+const scriptPatience = 3 * time.Second
 
 // Settle runs an action, waits for what it set off, and says what happened.
 //
@@ -33,14 +20,14 @@ const (
 // The action's error is returned as it is, unless the action only lost its page to a dialog or to the tab's closing.
 // The Effects are valid with an error too. A call from inside another action only runs its own.
 func (t *Tab) Settle(ctx context.Context, action func(context.Context) error) (Effects, error) {
-	return t.settle(ctx, nothing, action)
+	return t.settle(ctx, nil, nothing, action)
 }
 
 func nothing(context.Context) error { return nil }
 
-// settle is Settle for an action that calls of the page script first make ready. Those queue behind the call that begins
-// the watch, and so save a round trip. Input takes another way into the page, and must wait for that call's reply.
-func (t *Tab) settle(ctx context.Context, ready, action func(context.Context) error) (Effects, error) {
+// settle is Settle for an action that calls of one frame's script first make ready. They begin the watch there, and so
+// save a round trip. Input takes another way into the page, and must wait until every frame has begun.
+func (t *Tab) settle(ctx context.Context, called *Frame, ready, action func(context.Context) error) (Effects, error) {
 	b := t.browser
 	w := &watch{began: time.Now(), calls: map[string]int{}, renewing: map[string]bool{}}
 	b.mu.Lock()
@@ -53,7 +40,7 @@ func (t *Tab) settle(ctx context.Context, ready, action func(context.Context) er
 		t.failure = nil
 		b.wake()
 	}
-	blocked, begun := t.dialog != nil, w.send("beginWatch")
+	blocked, begun := t.dialog != nil, w.begin(called)
 	b.mu.Unlock()
 
 	err := ready(ctx)
@@ -90,45 +77,38 @@ func (t *Tab) settle(ctx context.Context, ready, action func(context.Context) er
 func (w *watch) wait(ctx context.Context, b *Browser) error {
 	b.mu.Lock()
 	w.acted = time.Now()
+	pacer := pacer{keep: b.paced}
 	b.mu.Unlock()
-	for round, skips, next := 0, 0, askFirst; ; round++ {
+	for first := true; ; first = false {
 		if err := b.while(ctx, func() time.Time { return w.busyUntil(b) }); err != nil {
 			return err
 		}
 		b.mu.Lock()
-		tabs, stirred, left := slices.Clone(w.tabs), w.stirred, time.Until(w.deadline(b.options.Settings))
-		if skips > maxSkips || b.paced {
-			next = waitOut
-		}
+		tabs, before, left := slices.Clone(w.tabs), w.stirred, time.Until(w.deadline(b.options.Settings))
 		b.mu.Unlock()
 		for _, tab := range tabs {
 			tab.stopOverdueLoad()
 		}
 
-		budget := min(max(left, 0), scriptPatience)
-		looks, err := collect(ctx, locked(b, func() []frameCall { return w.send("settle", budget.Milliseconds(), next) }), budget)
+		looks, err := w.look(ctx, b, min(max(left, 0), scriptPatience), pacer.next())
 		if err != nil {
 			return err
 		}
 		b.mu.Lock()
-		animating := w.note(b, looks)
-		// A message from one frame to another is on its way while both look idle, so they get a second look.
-		again := w.stirred != stirred || animating || round == 0 && len(looks) > 1
-		again = again && (left > 0 || time.Until(w.busyUntil(b)) > 0)
-		if next = askFirst; animating && w.stirred == stirred {
-			next = skip
-			skips++
-		}
+		animating, stirred := w.note(b, looks), w.stirred != before
+		inTime := left > 0 || time.Until(w.busyUntil(b)) > 0
 		b.mu.Unlock()
-		if !again {
+		// A message from one frame to another is on its way while both look idle, so they get a second look.
+		if again := stirred || animating || first && len(looks) > 1; !again || !inTime {
 			return nil
 		}
+		pacer.onlyAnimations = animating && !stirred
 	}
 }
 
 // finish ends the watch and takes the browser's news. It needs the browser's mu.
 func (w *watch) finish(b *Browser) Effects {
-	w.send("endWatch")
+	w.end(b)
 	var failure error
 	for _, t := range w.tabs {
 		w.noteUnfinished(t)
@@ -148,11 +128,4 @@ func (w *watch) finish(b *Browser) Effects {
 	effects := b.takeNews()
 	effects.Failure, effects.Changed = failure, w.changed
 	return effects
-}
-
-// KeepPace says whether animations are to run their course, as they must when someone has set their speed.
-func (b *Browser) KeepPace(keep bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.paced = keep
 }

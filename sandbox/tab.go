@@ -129,6 +129,9 @@ func (t *Tab) attach(session *devtools.Session) {
 		Source: script.Isolated, WorldName: worldName, RunImmediately: new(true),
 	})
 	devtools.Send(session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	if b.windowless {
+		interceptChoosers(session, true)
+	}
 	b.emulate(session)
 	b.prepare(Target{Tab: t, Session: session})
 	devtools.Send(session, target.SetAutoAttach, target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)})

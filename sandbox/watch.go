@@ -47,6 +47,7 @@ type watch struct {
 	renewing  map[string]bool // endpoints whose long poll has just been answered
 	documents []string
 	expected  []expectation
+	question  *question
 }
 
 // expectation is a count that is about to grow.

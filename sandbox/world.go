@@ -34,6 +34,9 @@ type world struct {
 	id     runtime.ExecutionContextID // which another process may use too
 	unique string
 	origin string
+	// owed is an export that the next call of the script calls first: the beginning or the end of a watch. A message of
+	// its own would cost as much as the call.
+	owed string
 }
 
 // Run calls an export of the page script in the frame's isolated world, awaits its result and decodes that into out,
@@ -55,18 +58,46 @@ func (f *Frame) Run(ctx context.Context, name string, out any, args ...any) erro
 
 // run calls an export, and returns its result in the way that params ask for.
 func (f *Frame) run(ctx context.Context, params runtime.CallFunctionOnParams, name string, args ...any) (*runtime.RemoteObject, error) {
-	w, err := f.ensureWorld(ctx)
+	if _, err := f.ensureWorld(ctx); err != nil {
+		return nil, err
+	}
+	if err := f.callable(ctx); err != nil {
+		return nil, err
+	}
+	f.tab.browser.mu.Lock()
+	call, err := f.start(params, name, args...)
+	f.tab.browser.mu.Unlock()
 	if err != nil {
 		return nil, err
 	}
-	if params, err = w.call(params, name, args...); err != nil {
-		return nil, err
-	}
-	called, err := cdp.Call(ctx, f, runtime.CallFunctionOn, params)
-	if err == nil && called.ExceptionDetails != nil {
+	var called runtime.CallFunctionOnResult
+	if err = f.await(ctx, call.session, call.reply, &called); err == nil && called.ExceptionDetails != nil {
 		err = thrown(called.ExceptionDetails)
 	}
 	return called.Result, err
+}
+
+// frameCall is a call of the page script that has been sent.
+type frameCall struct {
+	frame   *Frame
+	session *devtools.Session
+	reply   *devtools.Reply
+}
+
+// start sends the call of an export, with the one that is owed. It needs the browser's mu.
+func (f *Frame) start(params runtime.CallFunctionOnParams, name string, args ...any) (frameCall, error) {
+	if f.world.unique == "" {
+		return frameCall{}, ErrNavigated
+	}
+	if f.world.owed != "" {
+		name, args = "inTurn", append([]any{f.world.owed, name}, args...)
+	}
+	params, err := f.world.call(params, name, args...)
+	if err != nil {
+		return frameCall{}, err
+	}
+	f.world.owed = ""
+	return frameCall{f, f.session, devtools.Send(f.session, runtime.CallFunctionOn, params)}, nil
 }
 
 var byValue = runtime.CallFunctionOnParams{ReturnByValue: new(true)}
@@ -153,7 +184,7 @@ func (t *Tab) onContext(session *devtools.Session, event devtools.Event) {
 		var about struct {
 			FrameID cdp.FrameID `json:"frameId"`
 		}
-		made := world{created.Context.ID, created.Context.UniqueID, created.Context.Origin}
+		made := world{id: created.Context.ID, unique: created.Context.UniqueID, origin: created.Context.Origin}
 		t.browser.conceal(session, made)
 		if devtools.Decode(created.Context.AuxData, &about) == nil && t.frames[about.FrameID] != nil {
 			frame := t.frames[about.FrameID]

@@ -22,8 +22,8 @@ import { openSights } from "./sights.js";
 /**
  * @typedef {object} Needs
  * @property {boolean} [enabled]
- * @property {boolean} [press] a press follows, which must be stopped if it misses
- * @property {boolean} [still] only look: move nothing to get there
+ * @property {boolean} [press] a press follows, so the element must be at rest
+ * @property {boolean} [still] only look: move nothing to get there. The press follows at once, and is stopped if it misses
  * @property {ScrollLogicalPosition} [align] scroll there first, because an outer frame hid the point
  */
 
@@ -65,7 +65,7 @@ export function aim(element, needs) {
     const there = boxOf(face).top === top ? found : clearSpot(face, element, reaches);
     if (!there.obstacle) found = { ...there, scrolled: true };
   }
-  if (needs.press && !found.obstacle) openSights(reaches);
+  if (needs.press && needs.still && !found.obstacle) openSights(reaches);
   return found;
 }
 
@@ -104,7 +104,7 @@ export function aimThrough(owner, inner, needs) {
   if (needs.press && isMoving(owner)) return { obstacle: "moving" };
   const hit = elementAt(x, y);
   if (hit !== owner) return blockedBy(hit, owner);
-  if (needs.press) openSights(() => false);
+  if (needs.press && needs.still) openSights(() => false);
   return { x, y };
 }
 

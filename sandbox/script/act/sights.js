@@ -34,11 +34,9 @@ export function openSights(test) {
   for (const type of PRESS_EVENTS) addEventListener(type, judge, { capture: true, passive: false });
 }
 
-/** Stops watching, and reports whether a press was stopped. */
+/** Stops watching, and reports whether the press that was watched for was stopped. */
 export function closeSights() {
-  const missed = outcome === "missed";
   reaches = null;
-  outcome = "";
   for (const type of PRESS_EVENTS) removeEventListener(type, judge, { capture: true });
-  return missed;
+  return outcome === "missed";
 }

@@ -1,2 +1,2 @@
-export { beginWatch, endWatch, settle } from "./watch.js";
+export { beginWatch, endWatch, inTurn, settle } from "./watch.js";
 export { contentOrigin, expose, hasText, isShown, nextChange, title } from "./queries.js";

@@ -1,6 +1,7 @@
 // Waits, inside one document, for what an action or a load has set off. Navigations and requests are watched from Go.
 
 import { describe } from "../see/facts.js";
+import { exported } from "../see/refs.js";
 import { finish, startedAnimations, times } from "./animations.js";
 import { hurryTimers, openCauses, timerEnded, watchCauses } from "./causes.js";
 import { changes, observe, roots, stopObserving } from "./changes.js";
@@ -60,13 +61,25 @@ export function endWatch() {
 }
 
 /**
+ * Begins or ends the watch, and then calls another export.
+ * @param {"beginWatch" | "endWatch"} first
+ * @param {string} name
+ * @param {unknown[]} args
+ */
+export function inTurn(first, name, ...args) {
+  exported(first)();
+  return exported(name)(...args);
+}
+
+/**
  * Resolves when nothing that was set off is left, or after budget milliseconds.
  * @param {number} budget
  * @param {"wait" | "ask" | "skip"} pace what to do when only animations are left: wait for them, return to say so, or
  *   skip to their end. Only Go knows whether the page is also waiting for a server, which it must not be hurried past.
- * @returns {Promise<{changed: boolean, animating: boolean, download: boolean, invalid: string, title: string}>}
+ * @param {[string, ...unknown[]]} [question] another export and its arguments, to be called at the end
+ * @returns {Promise<{changed: boolean, animating: boolean, download: boolean, invalid: string, title: string, answer: unknown}>}
  */
-export async function settle(budget, pace) {
+export async function settle(budget, pace, question) {
   if (watch.ended) beginWatch(); // a dialog held the page, or its tab came to the front, as the action began
   const current = watch;
   const deadline = performance.now() + budget;
@@ -83,7 +96,8 @@ export async function settle(budget, pace) {
   }
   const { count, download, invalid } = changes;
   Object.assign(changes, { download: false, invalid: null });
-  return { changed: count > 0, animating, download, invalid: invalid ? describe(invalid) : "", title: title() };
+  const answer = question && exported(question[0])(...question.slice(1));
+  return { changed: count > 0, animating, download, invalid: invalid ? describe(invalid) : "", title: title(), answer };
 }
 
 /**
