@@ -6,9 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -29,13 +29,14 @@ func (c *Client) adapt(request Request, habits habits) Request {
 		}
 	}
 	request.Messages = slices.Clone(request.Messages)
+	self := c.sender(habits)
 	foreign := false // whether another provider made the calls that results now answer
 	for i := range request.Messages {
 		message := &request.Messages[i]
 		if habits[noPictures] {
 			message.Images = nil
 		}
-		if message.Sender != c.sender(habits) || habits[noReasoning] || habits[noThinking] {
+		if message.Sender != self || habits[noReasoning] || habits[noThinking] {
 			message.Reasoning = nil
 		}
 		if message.Role == Assistant {
@@ -47,7 +48,7 @@ func (c *Client) adapt(request Request, habits habits) Request {
 		message.Calls = slices.Clone(message.Calls)
 		for j := range message.Calls {
 			call := &message.Calls[j]
-			if call.Name = text.Head(cmp.Or(notInName.ReplaceAllString(call.Name, "_"), "_"), longestName); foreign {
+			if call.Name = plainName(call.Name); foreign {
 				call.ID = plainID(call.ID)
 			}
 		}
@@ -55,10 +56,16 @@ func (c *Client) adapt(request Request, habits habits) Request {
 	return request
 }
 
-// A model may call a tool by any name, but endpoints refuse to be sent one that no tool could have.
-const longestName = 64
-
-var notInName = regexp.MustCompile(`[^\w-]`)
+// plainName returns a name that a tool could have. A model may call any other, but endpoints refuse to be sent it.
+func plainName(name string) string {
+	const longest = 64
+	return text.Head(strings.Map(func(r rune) rune {
+		if r == '-' || r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '_'
+	}, cmp.Or(name, "_")), longest)
+}
 
 // plainID returns an id that every provider takes, nine letters and digits, and always the same for the same seed.
 func plainID(seed string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(seed)))[:9] }

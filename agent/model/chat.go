@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
@@ -88,19 +87,36 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 	return schema
 }
 
-func (c *Client) chatMessages(request Request, habits habits) []object {
-	messages := []object{{"role": "system", "content": request.System}}
+// chatMessage is a struct and not an object because every turn sends the whole history, and maps are slow to write.
+type chatMessage struct {
+	Role    string         `json:"role"`
+	Content any            `json:"content"`
+	CallID  string         `json:"tool_call_id,omitzero"`
+	Calls   []chatSentCall `json:"tool_calls,omitzero"`
+
+	Reasoning        string          `json:"reasoning,omitzero"`
+	ReasoningContent string          `json:"reasoning_content,omitzero"`
+	ReasoningDetails json.RawMessage `json:"reasoning_details,omitzero"`
+}
+
+type chatSentCall struct {
+	openai.ToolCall
+	Extra json.RawMessage `json:"extra_content,omitzero"`
+}
+
+func (c *Client) chatMessages(request Request, habits habits) []chatMessage {
+	messages := append(make([]chatMessage, 0, 1+len(request.Messages)), chatMessage{Role: "system", Content: request.System})
 	for _, message := range picturesAfterResults(request.Messages) {
 		switch message.Role {
 		case Assistant:
 			messages = append(messages, c.chatAssistant(message, habits))
 		case ToolResult:
-			messages = append(messages, object{"role": "tool", "tool_call_id": message.CallID, "content": message.Text})
+			messages = append(messages, chatMessage{Role: "tool", CallID: message.CallID, Content: message.Text})
 		case User:
-			if (c.bridge || habits[bridgeTools]) && messages[len(messages)-1]["role"] == "tool" {
-				messages = append(messages, object{"role": "assistant", "content": "Noted."})
+			if (c.bridge || habits[bridgeTools]) && messages[len(messages)-1].Role == "tool" {
+				messages = append(messages, chatMessage{Role: "assistant", Content: "Noted."})
 			}
-			messages = append(messages, object{"role": "user", "content": chatContent(message)})
+			messages = append(messages, chatMessage{Role: "user", Content: chatContent(message)})
 		}
 	}
 	return messages
@@ -109,7 +125,7 @@ func (c *Client) chatMessages(request Request, habits habits) []object {
 // picturesAfterResults moves the pictures of a turn's results to a user message after them,
 // which is the only place where every endpoint takes them.
 func picturesAfterResults(messages []Message) []Message {
-	var moved []Message
+	moved := make([]Message, 0, len(messages))
 	var pictures []Image
 	for i, message := range messages {
 		if message.Role == ToolResult {
@@ -139,35 +155,31 @@ func (i Image) dataURL() string { return "data:" + i.MediaType + ";base64," + i.
 
 // chatReasoning is the opaque form of reasoning in this wire format: each part in the field that it came in.
 type chatReasoning struct {
-	Members object `json:"members,omitempty"`
+	// Members are those of a chatMessage.
+	Members any `json:"members"`
 	// Extras holds each call's extra_content, by its position.
 	Extras map[int]json.RawMessage `json:"extras,omitempty"`
 }
 
 // unsignedCall tells Gemini that a call came from another model.
-var unsignedCall = object{"google": object{"thought_signature": "skip_thought_signature_validator"}}
+var unsignedCall = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 
-func (c *Client) chatAssistant(message Message, habits habits) object {
-	var reasoning chatReasoning
+func (c *Client) chatAssistant(message Message, habits habits) chatMessage {
+	converted := chatMessage{Role: "assistant", Content: message.Text}
+	if (c.reasoning || habits[fillReasoning]) && !habits[noReasoning] {
+		converted.ReasoningContent = " "
+	}
+	reasoning := chatReasoning{Members: &converted}
 	if message.Reasoning != nil {
 		_ = json.Unmarshal(message.Reasoning.Opaque, &reasoning) // written by chatAssembly
 	}
-	converted := object{"role": "assistant", "content": message.Text}
-	if (c.reasoning || habits[fillReasoning]) && !habits[noReasoning] {
-		converted["reasoning_content"] = " "
-	}
-	maps.Copy(converted, reasoning.Members)
-	var calls []object
 	for i, call := range message.Calls {
-		calls = append(calls, object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": string(call.object())}})
-		if extra := reasoning.Extras[i]; extra != nil {
-			calls[i]["extra_content"] = extra
-		} else if c.signs && i == 0 {
-			calls[i]["extra_content"] = unsignedCall
+		extra := reasoning.Extras[i]
+		if extra == nil && c.signs && i == 0 {
+			extra = unsignedCall
 		}
-	}
-	if calls != nil {
-		converted["tool_calls"] = calls
+		function := openai.FunctionCall{Name: call.Name, Arguments: string(call.object())}
+		converted.Calls = append(converted.Calls, chatSentCall{openai.ToolCall{ID: call.ID, Type: openai.ToolTypeFunction, Function: function}, extra})
 	}
 	return converted
 }

@@ -206,7 +206,7 @@ func (a *chatAssembly) addCalls(delta *chatDelta, whole bool) {
 
 // reply returns what has been put together. err is how the stream ended.
 func (a *chatAssembly) reply(err error) (Reply, error) {
-	reasoning := chatReasoning{Members: object{}, Extras: map[int]json.RawMessage{}}
+	members, extras := object{}, map[int]json.RawMessage{}
 	a.say(a.sieve.rest())
 	message, thought := Message{Text: a.text.String()}, a.sieve.thought.String()
 	if a.refused {
@@ -214,26 +214,26 @@ func (a *chatAssembly) reply(err error) (Reply, error) {
 	}
 	for field, builder := range a.reasoning {
 		thought = builder.String()
-		reasoning.Members[field] = thought
+		members[field] = thought
 		if field == thinkingParts {
 			parts := []object{{"type": "thinking", "thinking": []object{{"type": "text", "text": thought}}}}
 			if message.Text != "" {
 				parts = append(parts, object{"type": "text", "text": message.Text})
 			}
-			reasoning.Members[field] = parts
+			members[field] = parts
 		}
 	}
 	if a.details != nil {
-		reasoning.Members["reasoning_details"] = a.details
+		members["reasoning_details"] = a.details
 	}
 	for i, call := range a.calls {
 		message.Calls = append(message.Calls, Call{ID: call.id, Name: call.name, Arguments: call.arguments.String()})
 		if call.extra != nil {
-			reasoning.Extras[i] = call.extra
+			extras[i] = call.extra
 		}
 	}
-	if thought != "" || len(reasoning.Members)+len(reasoning.Extras) > 0 {
-		opaque, _ := json.Marshal(reasoning) // all of it came from JSON
+	if thought != "" || len(members)+len(extras) > 0 {
+		opaque, _ := json.Marshal(chatReasoning{members, extras}) // all of it came from JSON
 		message.Reasoning = &Reasoning{Text: thought, Opaque: opaque}
 	}
 	return Reply{Message: message, Usage: a.usage}, cmp.Or(err, finishError(a.finish))
