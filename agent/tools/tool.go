@@ -30,6 +30,14 @@ const (
 	Acts
 	// Opens marks a tool that makes further browsers.
 	Opens
+	// Looks marks a tool that leaves both page and browser as they are.
+	Looks
+	// Discards marks a tool that can lose what a page holds, though it writes nothing to its site.
+	Discards
+	// Scripts marks a tool that runs its caller's script, which can do whatever the page can.
+	Scripts
+	// Developer tools are offered to MCP clients besides the default ones.
+	Developer
 
 	// OneTab marks a tool that reaches only the tab in front, or records that leave private tabs out. Any other may
 	// reach what all of a browser's tabs share, and so does not run beside a private one.

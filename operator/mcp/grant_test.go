@@ -6,8 +6,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"porthole/agent/tools/catalogue"
 )
 
 func TestWhatAGrantCovers(t *testing.T) {
@@ -32,8 +30,4 @@ func TestWhatAGrantCovers(t *testing.T) {
 	assert.True(t, asked.covers("one", "example.com"))
 	assert.False(t, asked.covers("other", "example.com"))
 	assert.False(t, asked.covers("one", "www.example.com"))
-}
-
-func TestEveryToolNamedHereExists(t *testing.T) {
-	assert.Subset(t, catalogue.All().Names(), slices.Concat(forDevelopers, scripting, looking, closing))
 }
