@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/alecthomas/kong"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 type mcpCommand struct{ serviceFlags }
@@ -45,5 +48,9 @@ func (c *mcpCommand) Run(ctx context.Context, call *kong.Context) (err error) {
 		signIn = " (sign in with the token " + token + ")"
 	}
 	fmt.Fprintln(os.Stderr, "Porthole's dashboard, to watch and approve, is at", service.URL()+signIn)
-	return service.ServeMCP(asked, &sdk.StdioTransport{})
+	stdin := struct {
+		io.Reader
+		io.Closer
+	}{transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), os.Stdin}
+	return service.ServeMCP(asked, &sdk.IOTransport{Reader: stdin, Writer: os.Stdout})
 }

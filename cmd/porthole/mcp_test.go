@@ -56,7 +56,8 @@ func TestMCPEndsCleanlyDuringACall(t *testing.T) {
 			stdin, err := command.StdinPipe()
 			require.NoError(t, err)
 			require.NoError(t, command.Start())
-			_, err = io.WriteString(stdin, `{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2024-11-05"}}
+			const mark = "\ufeff" // which PowerShell and .NET put first
+			_, err = io.WriteString(stdin, mark+`{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2024-11-05"}}
 {"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "browser-navigate", "arguments": {"url": "`+site.URL+`"}}}
 `)
 			require.NoError(t, err)
