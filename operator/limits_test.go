@@ -28,7 +28,7 @@ func TestTheTableOfLimitsHasTheDeclaredFigures(t *testing.T) {
 	row("`task`, `restrictions` | %d characters |", request.MaxTask)
 	row("`metadata` | %d KiB and %d levels |", request.MaxMetadata>>10, request.MaxNesting)
 	row("`output_schema` | %d KiB and %d levels |", request.MaxSchema>>10, request.MaxNesting)
-	row("`files`; other lists | %d; %d items |", request.MaxFiles, request.MaxItems)
+	row("`files`; other lists, and objects | %d; %d items |", request.MaxFiles, request.MaxItems)
 	row("Names and ids; addresses and keys | %d; %d bytes |", request.MaxName, request.MaxURL)
 	row("Its video | %d MiB |", sandbox.MaxRecordingBytes>>20)
 	row("Browsers | %d |", tools.MaxBrowsers)

@@ -88,13 +88,17 @@ func (t *Tab) travel(ctx context.Context, method string, params any) (Effects, e
 var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:($|\D)`)
 
 // WithScheme completes an address as people type it: with https, or with http for a local name or a bare IP address.
+// An e-mail address is left as it is, and so is not taken for a visit to its domain.
 func WithScheme(address string) string {
 	address = strings.TrimSpace(address)
 	if scheme.MatchString(address) {
 		return address
 	}
 	address = strings.TrimPrefix(address, "//")
-	host := address[:strings.IndexAny(address+"/", "/?#")]
+	host := strings.ToLower(address[:strings.IndexAny(address+"/", "/?#")])
+	if strings.Contains(host, "@") {
+		return address
+	}
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name
 	}

@@ -83,7 +83,9 @@ func blame(path string, err error) error {
 		return nil
 	}
 	if inner, ok := errors.AsType[*Error](err); ok && inner.Field != "" {
-		return &Error{Field: join(path, inner.Field), Message: join(path, inner.Message)}
+		return &Error{Field: join(path, inner.Field), Message: join(path, inner.Message), TooMany: inner.TooMany}
+	} else if ok && inner.TooMany {
+		return tooMany(path)
 	}
 	return refuse(path, "is not valid: %v", err)
 }
@@ -152,16 +154,9 @@ func decodeMap(raw json.RawMessage, v reflect.Value, path string) error {
 }
 
 func decodeList(raw json.RawMessage, v reflect.Value, path string) error {
-	var items []json.RawMessage
-	switch raw = unwrap(raw); raw[0] {
-	case '[':
-		_ = json.Unmarshal(raw, &items) // raw is valid, and an array
-	case '"':
-		for item := range strings.FieldsFuncSeq(literal(raw), func(r rune) bool { return r == ',' || r == '\n' || r == '\r' }) {
-			items = append(items, quote(strings.TrimSpace(item)))
-		}
-	default:
-		items = append(items, raw)
+	items, err := list(raw, path)
+	if err != nil {
+		return err
 	}
 	items = slices.DeleteFunc(items, func(item json.RawMessage) bool { return isBlank(item, v.Type().Elem()) })
 	if len(items) == 0 {
@@ -215,13 +210,6 @@ func decodeScalar(raw json.RawMessage, v reflect.Value, path string) error {
 		return refuse(path, "must be a whole number such as 25, not %.40q", written)
 	}
 	return nil
-}
-
-func object(raw json.RawMessage, path string) (members map[string]json.RawMessage, err error) {
-	if json.Unmarshal(unwrap(raw), &members) != nil {
-		return nil, refuse(path, "must be a JSON object")
-	}
-	return members, nil
 }
 
 // unwrap returns the object or array that a JSON string holds, and any other value as it is.

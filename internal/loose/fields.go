@@ -26,11 +26,12 @@ import (
 type Error struct {
 	Field   string // a path such as "browser.viewport"; empty for the whole input
 	Message string
+	TooMany bool // it is past MaxItems
 }
 
 func (e *Error) Error() string { return e.Message }
 
-func refuse(path, format string, args ...any) error {
+func refuse(path, format string, args ...any) *Error {
 	subject := path
 	if path == "" {
 		subject = "the input"

@@ -36,7 +36,7 @@ type Answer struct {
 type runAgentInput struct {
 	ThreadID       string                     `json:"threadId,omitzero"`
 	RunID          string                     `json:"runId,omitzero"`
-	Messages       []known[message]           `json:"messages,omitzero"`
+	Messages       known[[]message]           `json:"messages,omitzero"`
 	ForwardedProps map[string]json.RawMessage `json:"forwardedProps,omitzero"`
 	Resume         []known[resumeEntry]       `json:"resume,omitzero"`
 	// Tools are the front end's. They are read only so that the names of a request's tools are not lost here.
@@ -46,10 +46,14 @@ type runAgentInput struct {
 // unused are the protocol's other members.
 var unused = []string{"protocolVersion", "parentRunId", "state", "context"}
 
-// known reads the members that a T has, and leaves the others.
+// known reads the members that a T has, and leaves the others. A list in it may be of any length, as a thread is.
 type known[T any] struct{ is T }
 
-func (k *known[T]) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &k.is) }
+func (k *known[T]) UnmarshalJSON(data []byte) error {
+	var value loose.JSON
+	_ = value.UnmarshalJSON(data) // it never fails
+	return json.Unmarshal(value, &k.is)
+}
 
 type message struct {
 	Role    string
@@ -112,9 +116,9 @@ func (in runAgentInput) request(beside map[string]json.RawMessage) (*request.Req
 		}
 	}
 	var task string
-	for _, m := range in.Messages {
-		if strings.EqualFold(m.is.Role, "user") {
-			task = textOf(m.is.Content)
+	for _, m := range in.Messages.is {
+		if strings.EqualFold(m.Role, "user") {
+			task = textOf(m.Content)
 		}
 	}
 	fields := map[string]json.RawMessage{}

@@ -1,10 +1,13 @@
 package agui
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"porthole/operator/request"
 )
 
 func TestALimitIsTakenWhereverItStands(t *testing.T) {
@@ -14,6 +17,7 @@ func TestALimitIsTakenWhereverItStands(t *testing.T) {
 		`{"threadId": "t", ` + messages + `, "forwardedProps": {"theirs": 1, "porthole": "{\"max_steps\": 3}"}}`,
 		`{"thread_id": "t", ` + messages + `, "max_steps": "3", "forwardedProps": null}`,
 		`{"thread_id": "t", "Messages": "[{\"role\": \"user\", \"content\": \"Buy tea.\"}]", "forwarded_props": "{\"max_steps\": 3}"}`,
+		`{"threadId": "t", "max_steps": 3, "messages": [` + strings.Repeat(`{"role": "assistant"},`, request.MaxItems) + `{"role": "user", "content": "Buy tea."}]}`,
 		`{"thread_id": "t", "task": "Buy tea.", "max_steps": 3}`,
 	} {
 		input, err := Parse([]byte(body))

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"porthole/sandbox"
 )
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -84,10 +84,6 @@ func (r *Request) checkSizes() error {
 		held, limit int
 		unit        string
 	}{
-		{"allowed_domains", len(r.AllowedDomains), MaxItems, "items"},
-		{"tools", len(r.Tools), MaxItems, "items"},
-		{"approve_before", len(r.ApproveBefore), MaxItems, "items"},
-		{"secrets", len(r.Secrets), MaxItems, "items"},
 		{"files", len(r.Files), MaxFiles, "files"},
 		{"metadata", len(r.Metadata), MaxMetadata, "bytes"},
 		{"metadata", nesting(r.Metadata), MaxNesting, "levels"},
@@ -118,11 +114,9 @@ func nesting(value []byte) (deepest int) {
 	}
 }
 
-var hasScheme = regexp.MustCompile(`^[\w+-]+://`)
-
 func (r *Request) checkAddresses() error {
-	if r.StartURL != "" && !hasScheme.MatchString(r.StartURL) {
-		r.StartURL = withScheme(r.StartURL)
+	if r.StartURL != "" {
+		r.StartURL = sandbox.WithScheme(r.StartURL)
 	}
 	for _, given := range []struct{ field, value string }{{"start_url", r.StartURL}, {"webhook_url", r.WebhookURL}} {
 		parsed, err := url.Parse(given.value)
@@ -131,18 +125,6 @@ func (r *Request) checkAddresses() error {
 		}
 	}
 	return nil
-}
-
-// withScheme completes an address as a browser's address bar does: http for localhost and numbers, else https.
-func withScheme(address string) string {
-	parsed, err := url.Parse("//" + address)
-	if err != nil || parsed.User != nil {
-		return address // it has a scheme with no slashes, such as mailto:
-	}
-	if _, err := netip.ParseAddr(parsed.Hostname()); err == nil || parsed.Hostname() == "localhost" {
-		return "http://" + address
-	}
-	return "https://" + address
 }
 
 // checkFiles leaves each file with a name of its own and no folder, as a browser's file input does.

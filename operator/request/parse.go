@@ -23,9 +23,9 @@ const (
 	MaxSchema   = 256 << 10 // bytes of output_schema
 	MaxMetadata = 256 << 10 // bytes
 	MaxFiles    = 100
-	MaxItems    = 1000 // of any other list
-	MaxName     = 255  // bytes of an id, a key of idempotency, or the name of a file, model or profile
-	MaxURL      = 8192 // bytes of an address or a key
+	MaxItems    = loose.MaxItems // of any other list or object
+	MaxName     = 255            // bytes of an id, a key of idempotency, or the name of a file, model or profile
+	MaxURL      = 8192           // bytes of an address or a key
 )
 
 // Schema describes the strict form of a request.
@@ -61,10 +61,14 @@ func Decode(body []byte, into any) error {
 	if bytes.Count(body, []byte(","))+bytes.Count(body, []byte(`\n`))+bytes.Count(body, []byte(`\r`)) > MaxValues {
 		return TooLarge("", "the body holds more than %d values", MaxValues)
 	}
-	if wrong, ok := errors.AsType[*loose.Error](loose.Decode(body, into)); ok {
+	switch wrong, ok := errors.AsType[*loose.Error](loose.Decode(body, into)); {
+	case !ok:
+		return nil
+	case wrong.TooMany:
+		return TooLarge(wrong.Field, "%s", wrong.Message)
+	default:
 		return Invalid(wrong.Field, "%s", wrong.Message)
 	}
-	return nil
 }
 
 // Text returns a body as UTF-8 with no byte-order mark. Its error is always a *Refusal.

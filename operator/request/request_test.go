@@ -81,6 +81,7 @@ func TestRefusals(t *testing.T) {
 		{with(`"start_url": "file:///etc/hosts"`), 400, "start_url", "http"},
 		{with(`"start_url": "javascript:alert(1)"`), 400, "start_url", "http"},
 		{with(`"start_url": "mailto:kim@example.com"`), 400, "start_url", "http"},
+		{with(`"start_url": "kim@example.com"`), 400, "start_url", "http"},
 		{with(`"webhook_url": "example.com/hook"`), 400, "webhook_url", "http"},
 		{with(`"webhook_events": "question"`), 400, "webhook_events", "webhook_url"},
 		{with(`"browser": {"viewport": "wide"}`), 400, "browser.viewport", "1280x800"},
@@ -96,6 +97,11 @@ func TestRefusals(t *testing.T) {
 		{repeat(" ", MaxBody+1), 413, "", "32 MiB"},
 		{with(`"tools": [` + repeat("0,", MaxValues) + `0]`), 413, "", "values"},
 		{with(`"tools": "` + repeat("a,", MaxItems+1) + `"`), 413, "tools", "1000"},
+		{with(`"tools": [` + repeat("0,", MaxItems) + `0]`), 413, "tools", "1000"},
+		{with(`"webhook_events": "[` + repeat("null,", MaxItems) + `0]"`), 413, "webhook_events", "1000"},
+		{with(`"browser": {` + repeat(`"a": 0,`, MaxItems) + `"a": 0}`), 413, "browser", "1000"},
+		{with(`"secrets": {"A": {"value": "hunter22", "domains": "` + repeat("a,", MaxItems+1) + `"}}`), 413, "secrets.A.domains", "1000"},
+		{with(repeat(`"a": 0,`, MaxItems) + `"a": 0`), 413, "", "1000"},
 		{with(`"files": [` + repeat(`{"name": "a", "content_base64": "YQ"},`, MaxFiles) + `{"name": "a", "content_base64": "YQ"}]`), 413, "files", "100"},
 		{with(`"metadata": "` + repeat("a", MaxMetadata) + `"`), 413, "metadata", "bytes"},
 		{with(`"metadata": ` + repeat("[", MaxNesting+1) + repeat("]", MaxNesting+1)), 413, "metadata", "levels"},
@@ -112,6 +118,9 @@ func TestRefusals(t *testing.T) {
 			assert.Contains(t, refusal.Message, c.words, name)
 		}
 	}
+	assert.Len(t, mustParse(t, with(`"tools": "`+repeat(`a, \r\n`, MaxItems)+`"`)).Tools, MaxItems)
+	assert.Len(t, mustParse(t, with(`"tools": [`+repeat("0,", MaxItems-1)+`0]`)).Tools, MaxItems)
+	mustParse(t, with(`"metadata": [`+repeat("0,", 2*MaxItems)+`0]`))
 	mustParse(t, `{"task": "`+repeat("é", MaxTask)+`", "metadata": `+repeat("[", MaxNesting)+repeat("]", MaxNesting)+`}`)
 }
 
@@ -148,6 +157,7 @@ func TestStartURL(t *testing.T) {
 	for members, want := range map[string]string{
 		`"start_url": "b.com/x"`:        "https://b.com/x",
 		`"start_url": "localhost:3000"`: "http://localhost:3000",
+		`"start_url": "intranet/wiki"`:  "http://intranet/wiki",
 		`"allowed_domains": "b.com"`:    "",
 		`"continue_from": "an-old-run"`: "",
 	} {
