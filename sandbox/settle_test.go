@@ -35,7 +35,12 @@ func TestLateChangesAreWaitedFor(t *testing.T) {
 		"a cross-site frame":       `<button onclick="frames[0].postMessage(0, '*')">Go</button><iframe src="{{other}}/echo"></iframe><script>onmessage = () => ` + show + `</script>`,
 		"a worker's request":       `<button onclick="new Worker('/worker.js').onmessage = () => ` + show + `">Go</button>`,
 		"a WebSocket's answer":     `<button onclick="socket = new WebSocket('/socket'); socket.onopen = () => socket.send(0); socket.onmessage = () => ` + show + `">Go</button>`,
-		"a busy, polling page":     `<button onclick="setTimeout(() => fetch('/slow?ms=50').then(() => ` + show + `), 50)">Go</button><script>setInterval(() => fetch('/slow?ms=5'), 40); (function draw() { requestAnimationFrame(draw) })()</script>`,
+		"a key that is derived": `<button onclick="crypto.subtle.importKey('raw', new Uint8Array(8), 'PBKDF2', false, ['deriveBits']).then(key =>
+			crypto.subtle.deriveBits({name: 'PBKDF2', hash: 'SHA-256', salt: new Uint8Array(8), iterations: 50000}, key, 256)).then(() => ` + show + `)">Go</button>`,
+		"a copy":                                `<button onclick="navigator.clipboard.writeText('a').then(() => ` + show + `)">Go</button>`,
+		"an interval that awaits a slow answer": `<button onclick="let came; fetch('/slow?ms=830').then(() => came = 1); setInterval(() => came && ` + show + `, 200)">Go</button>`,
+		"timeouts that await a slow answer":     `<button onclick="let came; fetch('/slow?ms=830').then(() => came = 1); (function poll() { came ? ` + show + ` : setTimeout(poll, 200) })()">Go</button>`,
+		"a busy, polling page":                  `<button onclick="setTimeout(() => fetch('/slow?ms=50').then(() => ` + show + `), 50)">Go</button><script>setInterval(() => fetch('/slow?ms=5'), 40); (function draw() { requestAnimationFrame(draw) })()</script>`,
 	}
 	shared := sandboxtest.Pages{
 		"/slow": sandboxtest.AnswerAfter,

@@ -83,6 +83,8 @@ const causes = {
     panel.scrollTop = 5;
   },
   resize: (n, next) => new ResizeObserver((_, observer) => (observer.disconnect(), next())).observe(box("")),
+  debouncedResize: (n, next) => causes.resize(n, () => setTimeout(next, n * 5)),
+  digest: (n, next) => crypto.subtle.digest("SHA-256", new Uint8Array(n * 50000)).then(next),
   intersection: (n, next) => new IntersectionObserver((_, observer) => (observer.disconnect(), next())).observe(box("")),
   file: (n, next) => Object.assign(new FileReader(), { onload: next }).readAsText(new Blob([new Uint8Array(n * 10000)])),
   reactTransition: (n, next) => startTransition(() => react.render(<Slow key={Math.random()} parts={n} then={next} />)),

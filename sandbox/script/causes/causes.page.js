@@ -1,8 +1,8 @@
 // Runs in the page's own world, to learn what an isolated one cannot: which timers, frames and answers the page waits for.
 // It speaks with settle/causes.js by events on `performance`, which both worlds share and document.open() leaves alone.
 
-import { dispatch, hurry, noteQuestion, noteTimer, open, release, watch, watchingAction } from "./ledger.js";
-import { afterCall, afterMethod, afterNew } from "./wrap.js";
+import { debouncing, dispatch, hurry, noteQuestion, noteTimer, open, recallPolls, release, watch, watchingAction } from "./ledger.js";
+import { afterCall, afterMethod, afterNew, callingThrough, duringMethod } from "./wrap.js";
 
 const { CustomEvent, performance } = window;
 
@@ -18,7 +18,7 @@ window.requestIdleCallback = afterCall(requestIdleCallback, () => (asked.idleTur
 // A page that was there before this script may have made some already.
 let observesLayout = document.readyState !== "loading";
 window.IntersectionObserver = afterNew(IntersectionObserver, () => (observesLayout = true));
-window.ResizeObserver = afterNew(ResizeObserver, () => (observesLayout = true));
+window.ResizeObserver = afterNew(callingThrough(ResizeObserver, debouncing), () => (observesLayout = true));
 
 /**
  * @param {EventTarget} target
@@ -52,11 +52,19 @@ afterMethod(indexedDB, "open", (/** @type {IDBOpenDBRequest} */ request) => {
   });
 });
 
+if (isSecureContext) {
+  for (const name of ["decrypt", "deriveBits", "deriveKey", "digest", "encrypt", "generateKey", "sign", "verify"]) {
+    duringMethod(crypto.subtle, name, () => noteQuestion("cryptography"));
+  }
+  for (const name of ["read", "readText", "write", "writeText"]) duringMethod(navigator.clipboard, name, () => noteQuestion("clipboard"));
+}
+
 performance.addEventListener("porthole-watch", (event) => {
   watch(/** @type {CustomEvent} */ (event).detail);
   asked.frame = asked.idleTurn = false;
 });
 performance.addEventListener("porthole-hurry", hurry);
+performance.addEventListener("porthole-recall", recallPolls);
 performance.addEventListener("porthole-causes-asked", () => {
   dispatch(new CustomEvent("porthole-causes", { detail: { ...asked, observesLayout, timers: open() } }));
   asked.frame = asked.idleTurn = false;

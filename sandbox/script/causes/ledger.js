@@ -7,6 +7,8 @@
 const LIMITS = { action: { delay: 1000, repeats: 500 }, load: { delay: 999, repeats: 40 } };
 /** What a repeat costs at least, as nested timers are clamped to it. */
 const CLAMP = 4;
+/** The longest timer that may be polling for something else. */
+const POLL = 250;
 const MAX_ORIGINS = 500;
 
 // Taken before the page's scripts run, which may replace any of them.
@@ -18,8 +20,9 @@ export const dispatch = performance.dispatchEvent.bind(performance);
 
 /**
  * @typedef {object} Awaited
- * @property {"timeout" | "interval" | "answer"} kind
+ * @property {import("../settle/causes.js").Timer["kind"]} kind
  * @property {number} delay
+ * @property {boolean} [spent] it has come round for too long to be waited for
  * @property {number} shadow the timer of ours that follows it
  * @property {() => void} [fire] does now what the page's timer would do later, and clears that
  */
@@ -29,6 +32,8 @@ let watching = "load";
 /** @type {Map<number, Awaited>} By the id of the page's timer. Answers count down from -1. */
 const awaited = new Map();
 let lastAnswer = 0;
+/** @type {"timeout" | "debounce"} */
+let timeoutKind = "timeout";
 /** @type {Map<string, number>} By their origin, which is a delay and a callback: timers that have fired in this watch, with the time their repeats took. */
 const fired = new Map();
 /** @type {Map<string, {count: number, at: number}>} Likewise, timers that the page sets unprompted. */
@@ -49,7 +54,22 @@ export function watchingAction() {
 
 /** Lists what is still open. */
 export function open() {
-  return [...awaited.values()].map(({ kind, delay }) => ({ kind, delay }));
+  return [...awaited.values()].filter(({ spent }) => !spent).map(({ kind, delay }) => ({ kind, delay }));
+}
+
+/** Waits for one more round of the timers that were given up on, since they may be polling for what has just come. */
+export function recallPolls() {
+  for (const timer of awaited.values()) timer.spent = false;
+}
+
+/** Calls a page's answer to a change of size. A timeout that it sets only waits for the changes to stop. @param {() => void} call */
+export function debouncing(call) {
+  timeoutKind = "debounce";
+  try {
+    call();
+  } finally {
+    timeoutKind = "timeout";
+  }
 }
 
 /** Fires the timeouts now, in their order and each in a task of its own. */
@@ -83,9 +103,10 @@ export function noteTimer(id, [callback, wanted, ...args], repeats) {
     apply(callback, window, args);
   };
   const track = () => {
-    if (!follows(origin, delay)) return;
-    const shadow = set(ended, delay);
-    awaited.set(id, repeats ? { kind: "interval", delay, shadow } : { kind: "timeout", delay, shadow, fire: callable ? fire : undefined });
+    const spent = !follows(origin, delay);
+    if (spent && !(watchingAction() && delay <= POLL && fired.has(origin))) return;
+    const timer = { delay, spent, shadow: set(ended, delay) };
+    awaited.set(id, repeats ? { ...timer, kind: "interval" } : { ...timer, kind: timeoutKind, fire: callable && !spent ? fire : undefined });
   };
   track();
 }

@@ -1,4 +1,4 @@
-// Ways to learn that a page has called something. Arguments and results pass through untouched, and so do prototypes.
+// Ways to learn that a page has called something. Calls do and return what they would without us, and prototypes are untouched.
 
 const { apply, construct } = Reflect;
 
@@ -37,13 +37,44 @@ export function afterNew(native, then) {
 }
 
 /**
+ * Returns a transparent proxy of a class of observers, which has each of their callbacks called by way of a function.
+ * @template {new (callback: any, ...rest: any[]) => object} C
+ * @param {C} native
+ * @param {(call: () => void) => void} through
+ * @returns {C}
+ */
+export function callingThrough(native, through) {
+  /** @type {ProxyHandler<Function>} */
+  const handler = { apply: (callback, self, args) => through(() => apply(callback, self, args)) };
+  return new Proxy(native, {
+    construct: (target, args, kind) => construct(target, typeof args[0] === "function" ? args.with(0, new Proxy(args[0], handler)) : args, kind),
+  });
+}
+
+/**
  * Gives one object a method of its own, which calls the inherited one and shows the result.
  * @param {object} object
  * @param {string} name
  * @param {(result: any) => void} then
  */
 export function afterMethod(object, name, then) {
+  override(object, name, (result) => (then(result), result));
+}
+
+/**
+ * Likewise for a method that returns a promise. The page gets one that follows it, so that a rejection which the page
+ * does not handle is still reported.
+ * @param {object} object
+ * @param {string} name
+ * @param {() => () => void} begun hears of each call, and returns what hears of its end
+ */
+export function duringMethod(object, name, begun) {
+  override(object, name, (promise) => promise?.finally?.(begun()) ?? promise);
+}
+
+/** @param {object} object @param {string} name @param {(result: any) => unknown} pass returns what the page gets */
+function override(object, name, pass) {
   // Looked up each time, since the page may patch the prototype later.
-  const inherited = new Proxy(Reflect.get(object, name), { apply: (_, self, args) => apply(Object.getPrototypeOf(object)[name], self, args) });
-  Object.defineProperty(object, name, { value: afterCall(inherited, then), writable: true, configurable: true });
+  const value = new Proxy(Reflect.get(object, name), { apply: (_, self, args) => pass(apply(Object.getPrototypeOf(object)[name], self, args)) });
+  Object.defineProperty(object, name, { value, writable: true, configurable: true });
 }

@@ -8,7 +8,7 @@
  * @property {Timer[]} timers what was set off and has not ended
  */
 
-/** @typedef {{kind: "timeout" | "interval" | "answer", delay: number}} Timer */
+/** @typedef {{kind: "timeout" | "debounce" | "interval" | "answer", delay: number}} Timer */
 
 /** @type {Causes} */
 let told = { frame: false, idleTurn: false, observesLayout: false, timers: [] };
@@ -28,6 +28,11 @@ export function openCauses() {
 /** Resolves when one of the timers fires or is cleared. */
 export function timerEnded() {
   return new Promise((resolve) => performance.addEventListener("porthole-cause-ended", resolve, { once: true }));
+}
+
+/** Has the polls that have outlasted their time count as open for one more round. */
+export function recallPolls() {
+  performance.dispatchEvent(new Event("porthole-recall"));
 }
 
 /** Has the timeouts fire now. */

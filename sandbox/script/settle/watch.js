@@ -3,7 +3,7 @@
 import { describe } from "../see/facts.js";
 import { exported } from "../see/refs.js";
 import { finish, startedAnimations, times } from "./animations.js";
-import { hurryTimers, openCauses, timerEnded, watchCauses } from "./causes.js";
+import { hurryTimers, openCauses, recallPolls, timerEnded, watchCauses } from "./causes.js";
 import { changes, observe, roots, stopObserving } from "./changes.js";
 import { imagesDue } from "./images.js";
 import { title } from "./queries.js";
@@ -87,6 +87,7 @@ export async function settle(budget, pace, question) {
   let animating = false;
   current.stirred.at = performance.now();
   observe();
+  if (pace !== "skip") recallPolls(); // a request may have ended since the last look
   for (let first = true; scripted() && !current.ended && left() > 0; first = false) {
     await within(tasksDone(), turn());
     const cause = current.ended ? null : nextCause(pace !== "wait");
@@ -101,8 +102,8 @@ export async function settle(budget, pace, question) {
 }
 
 /**
- * Returns something that the page is still waiting for, if there is any. If that is only animations and the timers that
- * time them, and they may be skipped, it returns the animations.
+ * Returns something that the page is still waiting for, if there is any. If that is only animations, the timers that
+ * time them and debounces of resizing, and they may be skipped, it returns the animations.
  * @param {boolean} maySkip
  * @returns {Promise<unknown> | Animation[] | null}
  */
@@ -122,7 +123,8 @@ function nextCause(maySkip) {
   const animations = [...awaited, ...ornaments];
   const single = timers.filter((timer) => timer.kind !== "interval");
   const busy = single.length + awaited.length > 0;
-  if (busy && maySkip && single.every((timer) => animations.some((animation) => times(timer, animation)))) return animations;
+  const skippable = single.every((timer) => timer.kind === "debounce" || animations.some((animation) => times(timer, animation)));
+  if (busy && maySkip && skippable) return animations;
   const unheard = changes.count !== watch.drawn && (observesLayout || mayScrollUnseen());
   if (mayDraw && (unheard || document.activeViewTransition)) return draw();
   const calm = calmFor(busy);
