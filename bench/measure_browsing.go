@@ -29,6 +29,7 @@ func init() {
 		{"first-page", unlimited, firstPage},
 		{"navigate", unlimited, navigate},
 		{"click", unlimited, click},
+		{"clicks", unlimited, clicks},
 		{"form", unlimited, form},
 		{"late", unlimited, late},
 		{"table-500", unlimited, rowsOf(500)},
@@ -53,11 +54,24 @@ func navigate(t *trial) {
 func click(t *trial) {
 	v := t.site.visit("small", visit{})
 	t.open(v)
-	t.record(row{label: "Click, ms"}, t.time(func() { t.press(v) }))
+	t.record(row{label: "Click, ms"}, t.time(func() { t.press(v, 1) }))
 }
 
-func (t *trial) press(v *visit) {
-	t.act(turn{actions: []action{{role: button, name: "Press", selector: "#press"}}, expect: "Pressed " + v.Token})
+// clicks leaves no pause for what a contestant does in the background.
+func clicks(t *trial) {
+	const count = 20
+	v := t.site.visit("small", visit{})
+	t.open(v)
+	took := t.time(func() {
+		for i := range count {
+			t.press(v, i+1)
+		}
+	})
+	t.record(row{label: "Click, twenty in a row, ms each"}, took/count)
+}
+
+func (t *trial) press(v *visit, nth int) {
+	t.act(turn{actions: []action{{role: button, name: "Press", selector: "#press"}}, expect: fmt.Sprintf("Pressed %s (%d)", v.Token, nth)})
 }
 
 func form(t *trial) {

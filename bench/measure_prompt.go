@@ -25,7 +25,7 @@ func prompt(ctx context.Context, r *rig, s *service) error {
 		step(func() { t.open(form) })
 		step(func() { t.order(form) })
 		step(func() { t.open(small) })
-		step(func() { t.press(small) })
+		step(func() { t.press(small, 1) })
 	}
 	if t.rest(); t.err != nil {
 		return t.err

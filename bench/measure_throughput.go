@@ -50,6 +50,6 @@ func (t *trial) job() {
 	t.open(form)
 	t.order(form)
 	t.open(small)
-	t.press(small)
+	t.press(small, 1)
 	t.rest()
 }
