@@ -53,6 +53,7 @@ func (r *run) act(ctx context.Context, reply model.Message) {
 
 // runCalls makes a reply's calls in order, and returns a result for each.
 func (r *run) runCalls(ctx context.Context, reply model.Message) (b batch, results []model.Message) {
+	r.camera.resume()
 	if r.moved {
 		// A new page is worth its picture even when the model is quicker than the camera.
 		r.camera.finish()
