@@ -106,6 +106,9 @@ func (b *Browser) clearAway() {
 	case <-b.conn.Done():
 		b.end(ErrDied)
 	}
+	if !b.Attached() {
+		b.process.Kill() // before the pipe closes, on which it would begin to exit by itself
+	}
 	b.conn.Close()
 	b.mu.Lock()
 	b.clearing = true

@@ -124,15 +124,21 @@ func (p *Process) reap() {
 	}
 }
 
-// Stop ends the browser and its helpers, and removes the folder. Nothing in it is worth a graceful exit.
+// Kill ends the browser and its helpers, without waiting. Nothing in it is worth a graceful exit, which takes time and
+// now and then crashes.
+func (p *Process) Kill() {
+	select {
+	case <-p.exited: // its id may be another's by now
+	default:
+		p.kill()
+	}
+}
+
+// Stop kills the browser, and removes the folder once it has gone.
 func (p *Process) Stop() {
 	p.stop.Do(func() {
-		select {
-		case <-p.exited:
-		default:
-			p.kill()
-			<-p.exited
-		}
+		p.Kill()
+		<-p.exited
 		_ = p.Transport.Close()
 		p.folder.Remove()
 	})
