@@ -46,6 +46,11 @@ func (f field) takesText() bool {
 	return slices.Contains([]string{"text", "editor", "boxes", "value"}, f.Kind)
 }
 
+// pastes reports whether the text has too many lines to go in any other way.
+func (f field) pastes(en entry) bool {
+	return strings.Count(f.Text, "\n") > maxInsertedLines && en.Placeholders == ""
+}
+
 // A readback is what readField found.
 type readback struct {
 	Took    bool   `json:"took"`
@@ -137,7 +142,7 @@ func (a *act) confirm(ctx context.Context, e *Element, en entry, f field) (strin
 		return "", err
 	}
 	// A page that has sent something may have acted on the text and then cleared it.
-	if !now.Took && !now.Redrawn && !en.byKey && f.Kind == "text" && len(a.effects.Requests) == 0 {
+	if !now.Took && !now.Redrawn && !en.byKey && f.Kind == "text" && !f.pastes(en) && len(a.effects.Requests) == 0 {
 		en.byKey, en.Again = true, true
 		again, err := a.enter(ctx, e, en)
 		if err != nil {
@@ -201,19 +206,15 @@ func (f *Frame) fillText(ctx context.Context, en entry, to field) error {
 	if !en.Append && !to.Empty && (to.Text == "" || en.byKey) {
 		first = append(first, mustChord("Backspace")...)
 	}
-	if strings.Count(to.Text, "\n") > maxInsertedLines && en.Placeholders == "" && !en.Again {
-		if err := f.input(ctx, first...); err != nil {
-			return err
-		}
-		if err := f.Run(ctx, "pasteLines", &to.Text); err != nil {
-			return err
-		}
-		first = nil
-	}
 	last, size := utf8.DecodeLastRuneInString(to.Text)
 	switch {
 	case to.Text == "":
 		return f.input(ctx, first...)
+	case to.pastes(en):
+		if err := f.input(ctx, first...); err != nil {
+			return err
+		}
+		return f.Run(ctx, "pasteLines", nil)
 	case en.byKey:
 		if err := f.input(ctx, first...); err != nil {
 			return err

@@ -20,12 +20,19 @@ func TestFillText(t *testing.T) {
 		return `<input id=it oninput='const typed = value; value = ` + format + `'>`
 	}
 	const exotic = "東京\u3000ąč 👩‍👩‍👧é"
+	manyLines := strings.Repeat("a <b>\n  line\n\n", 85) + "and the last."
 	scenes := []scene{
 		{name: "replaces", html: `<input id=it value=old>`, value: "new", says: `"new"`, want: "new"},
 		{name: "any script", html: `<input id=it>`, value: exotic, want: exotic},
 		{name: "lines", html: `<textarea id=it>old</textarea>`, value: "a\n\tb\n", want: "a\n\tb\n"},
-		{name: "thousands of lines", html: `<textarea id=it oninput="log = [event.isTrusted, value.length]">old</textarea>`,
-			value: strings.Repeat("a line\n", 5000), judge: "log", want: "true,35000"},
+		{name: "many lines at once", html: `<textarea id=it oninput="log.push(event.isTrusted, value.length)">old</textarea>`,
+			value: manyLines, judge: "log", want: "true,1203"},
+		{name: "many lines, the last one ended", html: `<textarea id=it>old</textarea>`, value: manyLines + "\n", want: manyLines + "\n"},
+		{name: "many lines, added", html: `<textarea id=it>old</textarea>`, action: "type", value: manyLines, want: "old" + manyLines},
+		{name: "many lines of rich text", html: `<div id=it contenteditable oninput="log.push(innerText)"><p>Old <b>text</b><p>More</div>`,
+			value: manyLines, judge: `[log.length, log.at(-1).replaceAll("\xa0", " ")]`, want: "2," + manyLines},
+		{name: "many lines of plain text in a shadow root", value: manyLines, judge: "it.shadowRoot.firstChild.textContent", want: manyLines,
+			html: `<div id=it><template shadowrootmode=open><div contenteditable=plaintext-only>old</div></template></div>`},
 		{name: "more lines than fit", html: `<textarea id=it maxlength=9></textarea>`, value: strings.Repeat("a\n", 101), fails: "at most 9", judge: "it.value.length", want: "9"},
 		{name: "many lines in an editor", value: strings.Repeat("a\n", 101) + "z", judge: "it.textContent.length", want: "203",
 			html: `<pre id=it contenteditable onpaste="textContent = event.clipboardData.getData('text/plain'); return false">old</pre>`},

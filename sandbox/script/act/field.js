@@ -7,6 +7,7 @@ import { faceOf, isVisible } from "../see/visibility.js";
 import { tasksDone, within } from "../settle/turns.js";
 import { aim, controlOf } from "./aim.js";
 import { FORMATS, formatFor, gist, isFormatted } from "./formats.js";
+import { paste } from "./paste.js";
 
 const FIELDS = "input:not([type=hidden], [type=button], [type=submit], [type=reset], [type=image]), textarea, select, [contenteditable]:read-write";
 const MASKING = "-webkit-text-security";
@@ -100,19 +101,9 @@ export function insertUnseen() {
   return focused() === entry.field && document.execCommand("insertText", false, entry.text);
 }
 
-/** Puts in at once as much of a long text as the field takes so, and returns the rest. A plain field's last line is left for real input. */
+/** Puts a text of many lines into the field. */
 export function pasteLines() {
-  const { field, text, before, request } = entry;
-  if (field instanceof HTMLTextAreaElement && isPlain(field)) {
-    if (field.maxLength >= 0 && text.length + (request.append ? before.length : 0) > field.maxLength) return text;
-    const lastLine = text.lastIndexOf("\n", text.length - 2) + 1;
-    field.setRangeText(text.slice(0, lastLine), field.selectionStart, field.selectionEnd, "end");
-    return text.slice(lastLine);
-  }
-  const clipboardData = new DataTransfer();
-  clipboardData.setData("text/plain", text);
-  const ignored = field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true }));
-  return ignored ? text : "";
+  paste(entry.field, entry.text, !isPlain(entry.field));
 }
 
 /** Lets the page answer the last key, and reports whether the keyboard is still with the field, or with a field that it has handed on to. */
