@@ -48,9 +48,12 @@ func (c *mcpCommand) Run(ctx context.Context, call *kong.Context) (err error) {
 		signIn = " (sign in with the token " + token + ")"
 	}
 	fmt.Fprintln(os.Stderr, "Porthole's dashboard, to watch and approve, is at", service.URL()+signIn)
-	stdin := struct {
-		io.Reader
-		io.Closer
-	}{transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), os.Stdin}
-	return service.ServeMCP(asked, &sdk.IOTransport{Reader: stdin, Writer: os.Stdout})
+	return service.ServeMCP(asked, &sdk.IOTransport{
+		Reader: io.NopCloser(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop))), Writer: leftOpen{os.Stdout},
+	})
 }
+
+// leftOpen lends a file to a transport, which would close it.
+type leftOpen struct{ io.Writer }
+
+func (leftOpen) Close() error { return nil }
