@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/internal/loose"
 	"porthole/operator"
 	"porthole/operator/operatortest"
@@ -42,8 +43,9 @@ func TestARunIsGoneAfterItsRetention(t *testing.T) {
 	t.Parallel()
 	service := serve(t, answers, noBrowsers, func(c *operator.Config) { c.Retention = loose.Seconds(time.Second) })
 	address := send(t, "POST", service.URL+"/operator/runs", `{"task": "Wait"}`).header.Get("Location")
-	send(t, "POST", address+"/cancel", "").run(http.StatusOK)
-	require.Eventually(t, func() bool { return send(t, "GET", address, "").status == http.StatusNotFound }, patience, 50*time.Millisecond)
+	send(t, "GET", address, "").run(http.StatusOK)
+	send(t, "POST", address+"/cancel", "") // it may be gone before it can be described
+	require.Eventually(t, func() bool { return send(t, "GET", address, "").status == http.StatusNotFound }, await.Patience, await.Tick)
 }
 
 func TestWrongSettingsAreNamed(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator"
 	"porthole/sandbox/sandboxtest"
 	"porthole/stream"
@@ -102,7 +103,7 @@ func TestABrowserKilledWhileTheModelThinks(t *testing.T) {
 	service := serve(t, heldUntil(release, asked, shopper), func(c *operator.Config) { c.Browser = noting })
 	response := open(t, "POST", service.URL+"/operator/stream", toJSON(fields{"task": shop.task()}))
 	defer response.Body.Close()
-	receive(t, asked)
+	await.Next(t, asked)
 
 	pids, err := os.ReadFile(noting + ".pids")
 	require.NoError(t, err)

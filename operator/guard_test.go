@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator"
 	"porthole/operator/operatortest"
 	"porthole/sandbox/sandboxtest"
@@ -117,7 +117,7 @@ func TestRequestsAndToolsGoThroughTheGuard(t *testing.T) {
 	t.Run("allowed", func(t *testing.T) {
 		far, told := travel(t, "127.0.0.0/8", "::1")
 		for _, road := range everyRoad() {
-			require.Eventually(t, far[road].Reached, patience, 10*time.Millisecond, "%s: %s", road, told[road])
+			require.Eventually(t, far[road].Reached, await.Patience, await.Tick, "%s: %s", road, told[road])
 		}
 	})
 }

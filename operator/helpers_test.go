@@ -11,21 +11,18 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator"
 	"porthole/operator/operatortest"
 	"porthole/operator/request"
 	"porthole/sandbox/sandboxtest"
 	"porthole/stream"
 )
-
-// patience bounds each wait. It is for a machine under heavy load, and says nothing of speed.
-const patience = 2 * time.Minute
 
 type fields = map[string]any
 
@@ -37,7 +34,7 @@ func toJSON(value any) string {
 // open sends a request and returns the response unread. Headers are names and values in turn.
 func open(t *testing.T, method, url, body string, headers ...string) *http.Response {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), await.Patience)
 	t.Cleanup(cancel)
 	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	require.NoError(t, err)
@@ -145,7 +142,7 @@ func artifact(t *testing.T, outcome *stream.Outcome, name string) stream.Artifac
 // node runs a script of testdata, and decodes what it prints.
 func node(t *testing.T, into any, script string, args ...string) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), await.Patience)
 	defer cancel()
 	command := exec.CommandContext(ctx, "node", append([]string{"testdata/" + script}, args...)...)
 	var complaints strings.Builder
@@ -180,16 +177,6 @@ func heldUntil(release <-chan struct{}, asked chan<- struct{}, script modeltest.
 		}
 		return script(turn)
 	}
-}
-
-func receive[T any](t *testing.T, from <-chan T) (value T) {
-	t.Helper()
-	select {
-	case value = <-from:
-	case <-time.After(patience):
-		require.Fail(t, "nothing came")
-	}
-	return value
 }
 
 // A shop has one form, and remembers what was ordered with it.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator"
 	"porthole/operator/live"
 	"porthole/operator/store/storetest"
@@ -93,7 +94,7 @@ func TestAPersonTakesOverThroughAnotherNode(t *testing.T) {
 
 	id := send(t, "POST", worker.URL+"/operator/runs", toJSON(map[string]string{"task": "Wait at " + site})).run(http.StatusAccepted).RunID
 	address := other.URL + "/operator/runs/" + id
-	receive(t, asked)
+	await.Next(t, asked)
 	awaitLive(t, address+"/live", hasFrame)
 	assert.Equal(t, "not_paused", send(t, "POST", address+"/input", typed("x")).refusal(http.StatusConflict).Code)
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator"
 	"porthole/stream"
 )
@@ -26,23 +27,22 @@ func TestMetrics(t *testing.T) {
 	start := func() string {
 		return service.URL + "/operator/runs/" + send(t, "POST", service.URL+"/operator/runs", `{"task": "Look."}`).run(http.StatusAccepted).RunID
 	}
-	shows := func(lines ...string) string {
-		figures := send(t, "GET", service.URL+"/metrics", "").body
-		assert.Subset(t, strings.Split(strings.ReplaceAll(figures, "porthole_", ""), "\n"), lines)
+	shows := func(lines ...string) (figures string) { // a run is counted just after it is stored
+		require.EventuallyWithT(t, func(c *assert.CollectT) {
+			figures = send(t, "GET", service.URL+"/metrics", "").body
+			assert.Subset(c, strings.Split(strings.ReplaceAll(figures, "porthole_", ""), "\n"), lines)
+		}, await.Patience, await.Tick)
 		return figures
 	}
 	going, waiting := start(), start()
-	receive(t, asked)
+	await.Next(t, asked)
 	shows("runs_accepted_total 2", "runs_running 1", "runs_queued 1", "runs_max 1")
 
 	send(t, "POST", waiting+"/cancel", "")
 	close(release)
 	send(t, "GET", going+"/events", "").events()
-	require.Eventually(t, func() bool { // a run is counted just after its last event is stored
-		figures := send(t, "GET", service.URL+"/metrics", "").body
-		return strings.Contains(figures, "run_duration_seconds_count 2") && strings.Contains(figures, "runs_running 0") && strings.Contains(figures, "runs_queued 0")
-	}, patience, patience/10_000)
-	figures := shows("steps_total 3", "step_duration_seconds_count 3", "model_duration_seconds_count 3",
+	figures := shows("run_duration_seconds_count 2", "runs_running 0", "runs_queued 0",
+		"steps_total 3", "step_duration_seconds_count 3", "model_duration_seconds_count 3",
 		`runs_total{status="completed",stopped_because="answered"} 1`, `runs_total{status="cancelled",stopped_because="cancelled"} 1`,
 		`tool_calls_total{ok="true",tool="browser-navigate"} 1`, `tool_calls_total{ok="false",tool="other"} 1`,
 		`tokens_total{kind="prompt"} 300`, `tokens_total{kind="completion"} 30`)

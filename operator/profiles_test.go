@@ -2,18 +2,16 @@ package operator_test
 
 import (
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator"
+	"porthole/operator/store/storetest"
 	"porthole/sandbox/sandboxtest"
 	"porthole/stream"
 )
@@ -65,7 +63,7 @@ func TestProfiles(t *testing.T) {
 	assert.Equal(t, "Was nobody and nobody", visit("other", with(order("look", ""), "save_profile", false)).FinalResult)
 
 	slow := as("acme", "POST", "runs", order("wait", "slow")).run(http.StatusAccepted)
-	receive(t, asked)
+	await.Next(t, asked)
 	assert.Equal(t, "Was quick and quick", visit("acme", with(order("reopen", "quick"), "tools", "default,browser-close")).FinalResult)
 	close(release)
 	events := as("acme", "GET", "runs/"+slow.RunID+"/events", nil).events()
@@ -77,11 +75,7 @@ func TestProfiles(t *testing.T) {
 	visit("acme", fields{"task": "Do: look", "continue_from": kept.RunID, "start_url": site.URL + "/?as=continued"})
 	assert.Equal(t, "Was continued and continued", visit("acme", order("look", "")).FinalResult)
 
-	require.NoError(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		content, _ := os.ReadFile(path)
-		assert.NotRegexp(t, cookieMark, content, path)
-		return nil
-	}))
+	assert.False(t, storetest.Holds(t, dir, cookieMark))
 	const path = "profiles/Kim's%20shop%2F1"
 	assert.JSONEq(t, `{"profiles": []}`, as("other", "GET", "profiles", nil).body)
 	as("other", "DELETE", path, nil).refusal(http.StatusNotFound)

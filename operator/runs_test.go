@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator"
 	"porthole/operator/operatortest"
 	"porthole/operator/request"
@@ -190,7 +191,7 @@ func TestAPersonPausesAndApproves(t *testing.T) {
 	started, err := api.Start(ctx, &request.Request{Task: shop.task(), ApproveBefore: []string{"order"}})
 	require.NoError(t, err)
 
-	receive(t, asked)
+	await.Next(t, asked)
 	_, err = api.Pause(ctx, started.ID)
 	require.NoError(t, err)
 	close(release)
@@ -245,7 +246,7 @@ func TestAFileGoesUpAndComesBackUnableToRunScript(t *testing.T) {
 	fmt.Fprint(file, page)
 	require.NoError(t, parts.Close())
 	ended := send(t, "POST", service.URL+"/operator/runs?wait=100", body.String(), "Content-Type", parts.FormDataContentType()).run(http.StatusOK)
-	assert.Equal(t, page, receive(t, uploaded))
+	assert.Equal(t, page, await.Next(t, uploaded))
 
 	var download stream.Artifact
 	for _, a := range ended.Artifacts {

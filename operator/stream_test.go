@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/internal/golden"
 	"porthole/internal/loose"
 	"porthole/operator"
@@ -238,12 +239,12 @@ func TestStoppingEndsEachStreamWithItsRun(t *testing.T) {
 	service := serve(t, heldUntil(release, asked, answers))
 	response := open(t, "POST", service.URL+"/operator/stream", `{"task": "Think"}`)
 	defer response.Body.Close()
-	receive(t, asked)
+	await.Next(t, asked)
 
 	go service.Stop()
 	require.Eventually(t, func() bool {
 		return send(t, "GET", service.URL+"/readyz", "").status == http.StatusServiceUnavailable
-	}, patience, 10*time.Millisecond)
+	}, await.Patience, await.Tick)
 	assert.Equal(t, http.StatusOK, send(t, "GET", service.URL+"/healthz", "").status)
 	close(release)
 

@@ -8,12 +8,12 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"porthole/internal/await"
 	"porthole/operator"
 	"porthole/operator/runs"
 	"porthole/stream"
@@ -32,7 +32,10 @@ func receiver(t *testing.T, status func() int) (address string, deliveries chan 
 	require.NoError(t, err)
 	deliveries = make(chan delivery, 100)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // the sender was stopped part-way
+		}
 		got := delivery{id: r.Header.Get("webhook-id")}
 		assert.Equal(t, "/hook", r.URL.Path, "a redirect is not followed")
 		assert.NoError(t, verifier.Verify(body, r.Header))
@@ -47,29 +50,36 @@ func receiver(t *testing.T, status func() int) (address string, deliveries chan 
 
 func TestAWebhookIsRetriedAcrossARestartUnderOneID(t *testing.T) {
 	t.Parallel()
-	var status atomic.Int32
-	status.Store(http.StatusConflict)
-	hook, deliveries := receiver(t, func() int { return int(status.Swap(http.StatusTemporaryRedirect)) })
+	var tried, restarted atomic.Bool
+	hook, deliveries := receiver(t, func() int {
+		switch {
+		case restarted.Load():
+			return http.StatusOK
+		case tried.Swap(true):
+			return http.StatusTemporaryRedirect
+		}
+		return http.StatusConflict
+	})
 	dir := t.TempDir()
 	sameData := func(c *operator.Config) { c.DataDir = dir }
 
 	before := serve(t, answers, sameData)
 	body := toJSON(fields{"task": "Think", "webhook_url": hook, "webhook_secret": webhookSecret, "metadata": fields{"job": 7}, "idempotency_key": "k"})
 	id := send(t, "POST", before.URL+"/operator/runs", body).run(http.StatusAccepted).RunID
-	first := receive(t, deliveries)
+	first := await.Next(t, deliveries)
 	assert.Equal(t, "Forty-two.", first.event.FinalResult)
 	assert.JSONEq(t, `{"job": 7}`, string(first.event.Metadata))
 	assert.Contains(t, send(t, "GET", artifact(t, first.event.Outcome, "OUTPUT").URL, "").body, "Forty-two.")
-	assert.Equal(t, first.id, receive(t, deliveries).id)
+	assert.Equal(t, first.id, await.Next(t, deliveries).id)
 	assert.Equal(t, "pending", send(t, "GET", before.URL+"/operator/runs/"+id, "").run(http.StatusOK).Webhook["status"])
 	before.Stop()
 
-	status.Store(http.StatusOK)
+	restarted.Store(true)
 	after := serve(t, answers, sameData, noBrowsers)
 	require.Eventually(t, func() bool {
 		return send(t, "GET", after.URL+"/operator/runs/"+id, "").run(http.StatusOK).Webhook["status"] == "delivered"
-	}, patience, 50*time.Millisecond)
-	assert.Equal(t, first.id, receive(t, deliveries).id)
+	}, await.Patience, await.Tick)
+	assert.Equal(t, first.id, await.Next(t, deliveries).id)
 	assert.Equal(t, id, send(t, "POST", after.URL+"/operator/runs?wait=1", body).run(http.StatusOK).RunID, "the key outlives the process too")
 }
 
@@ -82,11 +92,11 @@ func TestAWebhookGetsQuestionsIfItAsks(t *testing.T) {
 		"webhook_url": hook, "webhook_secret": webhookSecret, "webhook_events": "question",
 	})).run(http.StatusAccepted)
 
-	asked := receive(t, deliveries)
+	asked := await.Next(t, deliveries)
 	require.NotNil(t, asked.event.Question)
 	_, err := service.Client.Reply(t.Context(), asked.event.RunID, runs.Reply{QuestionID: asked.event.Question.ID, Approve: new(true)})
 	require.NoError(t, err)
-	ended := receive(t, deliveries)
+	ended := await.Next(t, deliveries)
 	assert.True(t, ended.event.Success)
 	assert.NotEqual(t, asked.id, ended.id)
 }

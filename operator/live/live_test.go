@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/tools"
+	"porthole/internal/await"
 	"porthole/operator/saved"
 	"porthole/operator/store"
 	"porthole/operator/store/storetest"
@@ -31,7 +32,7 @@ func TestAStalledViewerHoldsUpNobodyAndSkipsToTheNewestFrame(t *testing.T) {
 	require.NoError(t, Use(t.Context(), session, []Input{{Type: "navigate", Text: site.URL}}, nil))
 
 	var screens Screens
-	ctx, leave := context.WithTimeout(t.Context(), time.Minute)
+	ctx, leave := context.WithTimeout(t.Context(), await.Patience)
 	defer leave()
 	watch := func() <-chan *Frame {
 		frames := make(chan *Frame)
@@ -83,6 +84,6 @@ func TestPeoplesBrowsersAreBoundedAndCloseWhenIdle(t *testing.T) {
 	process := browser.Session.Current()
 	pane.Idle = time.Millisecond
 	browser.OnInput()
-	<-process.Done()
+	await.Next(t, process.Done())
 	assert.Empty(t, pane.List("bob"))
 }

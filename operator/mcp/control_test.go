@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator"
 	"porthole/operator/mcp"
 	"porthole/operator/operatortest"
@@ -38,6 +39,15 @@ func TestTheSwitchAndWritesWithNobodyToAsk(t *testing.T) {
 	c.Do("browser-navigate", args{"url": site.URL})
 	c.Do("browser-interact", order)
 	assert.EqualValues(t, 1, site.orders.Load())
+}
+
+func TestAClientCannotReachItsOwnControlsThoughThereIsNoToken(t *testing.T) {
+	p := serve(t, func(c *operator.Config) { c.MCPTools = []string{"browser-request"} })
+	c := p.connect(false)
+	assert.Contains(t, c.Fail("browser-navigate", args{"url": p.url}), "own ports")
+	grant := args{"url": p.url + "/operator/mcp/grants", "method": "POST", "body": `{"host": "*"}`}
+	assert.Contains(t, c.Fail("browser-request", grant), "own ports")
+	assert.Equal(t, []mcp.Grant{{Host: mcp.Loopback}}, p.state(0).Grants)
 }
 
 func TestAWriteIsApprovedByElicitation(t *testing.T) {
@@ -96,11 +106,11 @@ func TestRunTask(t *testing.T) {
 	assert.EqualValues(t, 1, site.orders.Load())
 
 	wait := c.Begin("run-task", args{"task": "Ponder"})
-	<-stalled
+	await.Next(t, stalled)
 	require.NoError(t, c.Send("cancel", nil, nil))
 	_, err := wait()
 	require.ErrorContains(t, err, "changed its mind")
-	require.Eventually(t, func() bool { return strings.Contains(p.do("GET", "/operator/runs?status=cancelled", ""), "Ponder") }, patience, tick)
+	require.Eventually(t, func() bool { return strings.Contains(p.do("GET", "/operator/runs?status=cancelled", ""), "Ponder") }, await.Patience, await.Tick)
 }
 
 func TestAMessageIsReadAsCurlSendsIt(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"porthole/internal/await"
 	"porthole/operator"
 	"porthole/operator/mcp"
 	"porthole/operator/mcp/mcptest"
@@ -20,8 +21,6 @@ import (
 )
 
 type args = mcptest.Args
-
-const patience, tick = 2 * time.Minute, 20 * time.Millisecond
 
 // shop counts the orders that reach it. Its URL is at 127.0.0.1, and its Other at localhost.
 type shop struct {
@@ -94,7 +93,7 @@ func (p person) state(version int64) (state mcp.State) {
 // watch follows the controls as the dashboard does, until they are as wanted.
 func (p person) watch(wanted func(mcp.State) bool) (state mcp.State) {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); state.Version == 0 || !wanted(state); state = p.state(state.Version) {
+	for deadline := time.Now().Add(await.Patience); state.Version == 0 || !wanted(state); state = p.state(state.Version) {
 		require.True(p.t, time.Now().Before(deadline), "%+v", state)
 	}
 	return state

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"porthole/internal/await"
 	"porthole/operator"
 	"porthole/operator/live"
 	"porthole/operator/mcp"
@@ -102,6 +103,6 @@ func TestAPersonSharesATabOfTheirOwn(t *testing.T) {
 	assert.EqualValues(t, 1, site.orders.Load())
 
 	require.NoError(t, other.Send("terminateSession", nil, nil))
-	require.Eventually(t, func() bool { return strings.Count(p.do("GET", "/operator/browsers", ""), `"kind":"mcp"`) == 1 }, patience, tick)
+	require.Eventually(t, func() bool { return strings.Count(p.do("GET", "/operator/browsers", ""), `"kind":"mcp"`) == 1 }, await.Patience, await.Tick)
 	p.openTab(mine, site.URL) // the person's browser outlives the client
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"porthole/internal/await"
 	"porthole/internal/loose"
 	"porthole/operator"
 	"porthole/operator/mcp"
@@ -57,7 +58,7 @@ func TestAClientBrowsesOverHTTP(t *testing.T) {
 	require.NoError(t, err)
 
 	saved := c.Expect(c.Begin("browser-interact", args{"action": "click", "target": "a"}), false)
-	for deadline := time.Now().Add(patience); len(saved.Content) == 1 && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(await.Patience); len(saved.Content) == 1 && time.Now().Before(deadline); {
 		saved = c.Expect(c.Begin("browser-open", nil), false) // a slow download is told later
 	}
 	var read sdk.ReadResourceResult
@@ -102,7 +103,7 @@ func TestBrowsersAreBoundedAndGoWithTheirClients(t *testing.T) {
 	}
 	assert.Contains(t, look(), "no browser is free")
 	first.Close()
-	require.Eventually(t, func() bool { return strings.Contains(look(), `<page url="about:blank"`) }, patience, tick)
+	require.Eventually(t, func() bool { return strings.Contains(look(), `<page url="about:blank"`) }, await.Patience, await.Tick)
 }
 
 func TestAnIdleBrowserIsClosedAndItsClientTold(t *testing.T) {
@@ -113,7 +114,7 @@ func TestAnIdleBrowserIsClosedAndItsClientTold(t *testing.T) {
 	require.Eventually(t, func() bool {
 		said = c.Do("browser-open", nil)
 		return strings.Contains(said, "Your browser was closed after 50ms without a call")
-	}, patience, 300*time.Millisecond)
+	}, await.Patience, 300*time.Millisecond)
 	assert.Contains(t, said, "about:blank")
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator/runs"
 	"porthole/operator/store"
 	"porthole/operator/store/storetest"
@@ -36,7 +37,7 @@ func orderAndHang(n node, shop *shop) string {
 		"start_url": shop.URL, "browser": fields{"action_timeout": 600, "navigation_timeout": 600},
 		"webhook_url": "https://hooks.example/x", "webhook_secret": "canary-signing",
 	})
-	receive(n.t, shop.ordered)
+	await.Next(n.t, shop.ordered)
 	return id
 }
 
@@ -48,7 +49,7 @@ func checkAbandoned(n node, id string, shop *shop, deliveries <-chan runs.Delive
 	assert.Len(t, n.steps(id), 1)
 	assert.EqualValues(t, 1, shop.orders.Load())
 
-	delivery := receive(t, deliveries)
+	delivery := await.Next(t, deliveries)
 	assert.Equal(t, done, delivery.Event)
 	assert.Equal(t, []string{tenant, "http://porthole.test", "canary-signing"}, []string{delivery.Tenant, delivery.BaseURL, delivery.Secret})
 	n.settled()
@@ -63,7 +64,7 @@ func TestARestartEndsRunsThatWereGoingAndKeepsTheQueue(t *testing.T) {
 	scripted := script(t, modeltest.Finish("after the restart"))
 	waiting := n.start(scripted, fields{"api_key": "canary-key-0123", "idempotency_key": "once"})
 	n.crash()
-	assert.False(t, onDisk(t, dir, "canary"))
+	assert.False(t, storetest.Holds(t, dir, "canary"))
 
 	n = open(t, storetest.Open(t, store.Config{Dir: dir}), oneSlot, deliverTo(deliveries))
 	assert.Equal(t, waiting, n.start(scripted, fields{"idempotency_key": "once"}))
@@ -92,8 +93,8 @@ func TestANodeThatHasLostARunMakesNoWrite(t *testing.T) {
 	shop := newShop(t)
 	scripted, asked, release := heldModel(t, modeltest.Click("#buy"))
 	id := worker.start(scripted, fields{"start_url": shop.URL})
-	receive(t, asked)
-	require.Eventually(t, func() bool { return api.Abandon(api.ctx(), tenant, id) == nil }, patience, poll)
+	await.Next(t, asked)
+	require.Eventually(t, func() bool { return api.Abandon(api.ctx(), tenant, id) == nil }, await.Patience, await.Tick)
 	ended := api.events(id)
 
 	release()
@@ -107,10 +108,10 @@ func TestAPausedRunThatWasEndedElsewhereGivesUpItsBrowser(t *testing.T) {
 	api, worker := pair(t, oneSlot)
 	scripted, asked, _ := heldModel(t, modeltest.Finish("never"))
 	id := worker.start(scripted, nil)
-	receive(t, asked)
+	await.Next(t, asked)
 	_, err := api.Pause(api.ctx(), tenant, id)
 	require.NoError(t, err)
-	require.Eventually(t, func() bool { return api.Abandon(api.ctx(), tenant, id) == nil }, patience, poll)
+	require.Eventually(t, func() bool { return api.Abandon(api.ctx(), tenant, id) == nil }, await.Patience, await.Tick)
 	assert.Equal(t, "next", api.done(api.start(script(t, modeltest.Finish("next")), nil)).FinalResult)
 }
 
@@ -126,7 +127,7 @@ func TestARepeatedRequestIsToldAtItsOwnWebhook(t *testing.T) {
 	require.NoError(t, err)
 	for _, path := range []string{"first", "second"} {
 		start(path)
-		assert.Equal(t, "https://hooks.example/"+path, receive(t, deliveries).URL)
+		assert.Equal(t, "https://hooks.example/"+path, await.Next(t, deliveries).URL)
 		n.settled()
 		start(path)
 		n.settled()
@@ -145,9 +146,9 @@ func TestARunOutlastsALostConnection(t *testing.T) {
 
 	scripted, asked, release := heldModel(t, modeltest.Click("#buy"))
 	id := n.start(scripted, fields{"start_url": shop.URL, "max_steps": 2})
-	receive(t, asked)
+	await.Next(t, asked)
 	server.Stop()
-	require.Eventually(t, func() bool { return n.Ready(n.ctx()) != nil }, patience, poll)
+	require.Eventually(t, func() bool { return n.Ready(n.ctx()) != nil }, await.Patience, await.Tick)
 	release()
 	_, err = n.Start(n.ctx(), tenant, ask(t, scripted, nil), runs.StartOptions{})
 	refused(t, err, http.StatusServiceUnavailable, "unavailable")
@@ -164,8 +165,8 @@ func TestDrain(t *testing.T) {
 	quick, asked, release := heldModel(t, modeltest.Finish("in time"))
 	slow, askedSlow, _ := heldModel(t, modeltest.Finish("too late"))
 	ids := []string{n.start(quick, nil), n.start(slow, nil), n.start(quick, nil)}
-	receive(t, asked)
-	receive(t, askedSlow)
+	await.Next(t, asked)
+	await.Next(t, askedSlow)
 
 	var ends []chan any // of each reader: its Done, or its error
 	for _, id := range ids {
@@ -183,20 +184,20 @@ func TestDrain(t *testing.T) {
 				}
 			}
 		}()
-		receive(t, attached)
+		await.Next(t, attached)
 	}
 
 	deadline, reach := context.WithCancel(t.Context())
 	defer reach()
 	go n.Drain(deadline)
-	require.Eventually(t, func() bool { return n.Ready(n.ctx()) != nil }, patience, poll)
+	require.Eventually(t, func() bool { return n.Ready(n.ctx()) != nil }, await.Patience, await.Tick)
 	_, err := n.Start(n.ctx(), tenant, ask(t, quick, nil), runs.StartOptions{})
 	refused(t, err, http.StatusServiceUnavailable, "unavailable")
 	release()
-	assert.Equal(t, "in time", receive(t, ends[0]).(stream.Event).FinalResult)
+	assert.Equal(t, "in time", await.Next(t, ends[0]).(stream.Event).FinalResult)
 	reach()
-	assert.Contains(t, receive(t, ends[1]).(stream.Event).Errors, "the service was stopped")
-	refused(t, receive(t, ends[2]).(error), http.StatusServiceUnavailable, "unavailable")
+	assert.Contains(t, await.Next(t, ends[1]).(stream.Event).Errors, "the service was stopped")
+	refused(t, await.Next(t, ends[2]).(error), http.StatusServiceUnavailable, "unavailable")
 	assert.Equal(t, stream.Queued, n.get(ids[2]).Status)
 }
 
@@ -216,7 +217,7 @@ func TestAWebhookIsRetriedAcrossARestart(t *testing.T) {
 	assert.Equal(t, runs.WebhookPending, n.get(id).Webhook.Status)
 	_, err := n.Cancel(n.ctx(), tenant, id)
 	require.NoError(t, err)
-	first, second := receive(t, attempts), receive(t, attempts)
+	first, second := await.Next(t, attempts), await.Next(t, attempts)
 	assert.Equal(t, []any{first.ID, 2}, []any{second.ID, second.Attempt})
 	n.crash()
 

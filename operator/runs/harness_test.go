@@ -1,15 +1,11 @@
 package runs_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"io"
-	"io/fs"
 	"maps"
 	"net/http"
-	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -21,6 +17,7 @@ import (
 
 	"porthole/agent/model"
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator/request"
 	"porthole/operator/runs"
 	"porthole/operator/store"
@@ -30,11 +27,7 @@ import (
 	"porthole/stream"
 )
 
-const (
-	tenant   = "acme"
-	patience = 2 * time.Minute
-	poll     = 20 * time.Millisecond
-)
+const tenant = "acme"
 
 func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m,
@@ -63,7 +56,7 @@ func open(t *testing.T, s *store.Store, options ...func(*runs.Config)) node {
 	require.NoError(t, err)
 	config := runs.Config{
 		Store: s, Pool: sandboxtest.Pool(t), Models: models, MaxRuns: 2, MaxQueue: 100, Grace: time.Hour,
-		Limits: runs.Limits{Lease: patience},
+		Limits: runs.Limits{Lease: await.Patience},
 	}
 	for _, option := range options {
 		option(&config)
@@ -92,7 +85,7 @@ func (n node) crash() {
 }
 
 func (n node) ctx() context.Context {
-	ctx, cancel := context.WithTimeout(n.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(n.t.Context(), await.Patience)
 	n.t.Cleanup(cancel)
 	return ctx
 }
@@ -124,16 +117,6 @@ func heldModel(t *testing.T, answer modeltest.Answer) (scripted *modeltest.Serve
 		}
 		return answer
 	}), asked, sync.OnceFunc(func() { close(released) })
-}
-
-func receive[T any](t *testing.T, c <-chan T) (value T) {
-	t.Helper()
-	select {
-	case value = <-c:
-	case <-time.After(patience):
-		require.FailNow(t, "nothing came")
-	}
-	return value
 }
 
 func (n node) start(scripted *modeltest.Server, given fields) string {
@@ -193,7 +176,7 @@ func (n node) get(id string) runs.Run {
 
 func (n node) question(id string) *stream.Question {
 	n.t.Helper()
-	run, err := n.Wait(n.ctx(), tenant, id, patience)
+	run, err := n.Wait(n.ctx(), tenant, id, await.Patience)
 	require.NoError(n.t, err)
 	require.NotNil(n.t, run.Question, "the run is %s: %s", run.Status, run.Errors)
 	return run.Question
@@ -222,7 +205,7 @@ func (n node) settled() {
 		keys, err := n.store.Work.Keys(n.t.Context(), ">")
 		require.NoError(c, err)
 		assert.Empty(c, keys)
-	}, patience, poll)
+	}, await.Patience, await.Tick)
 }
 
 func refused(t *testing.T, err error, status int, code string) request.Refusal {
@@ -231,17 +214,6 @@ func refused(t *testing.T, err error, status int, code string) request.Refusal {
 	require.ErrorAs(t, err, &refusal)
 	assert.Equal(t, []any{status, code}, []any{refusal.Status, refusal.Code}, refusal.Message)
 	return *refusal
-}
-
-// onDisk reports whether any file under dir holds the text.
-func onDisk(t *testing.T, dir, text string) (found bool) {
-	t.Helper()
-	require.NoError(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		content, _ := os.ReadFile(path) // a folder, or a file that has just gone, holds nothing
-		found = found || bytes.Contains(content, []byte(text))
-		return nil
-	}))
-	return found
 }
 
 // shop counts its orders. With hang set it takes an order and never answers.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator/runs"
 	"porthole/stream"
 )
@@ -17,7 +18,7 @@ func TestAForgottenPauseEndsItsRun(t *testing.T) {
 	n := single(t, func(c *runs.Config) { c.Limits.Pause = time.Millisecond })
 	scripted, asked, release := heldModel(t, modeltest.Call("browser-snapshot", nil))
 	id := n.start(scripted, nil)
-	receive(t, asked)
+	await.Next(t, asked)
 	_, err := n.Pause(n.ctx(), tenant, id)
 	require.NoError(t, err)
 	release()

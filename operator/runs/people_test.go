@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator/runs"
 	"porthole/operator/store/storetest"
 	"porthole/stream"
@@ -32,7 +33,7 @@ func TestQuestionsAreAnsweredThroughAnyNode(t *testing.T) {
 	assert.Equal(t, []any{stream.Ask, "Which size?"}, []any{question.Kind, question.Text})
 	assert.NotEmpty(t, n.file(id, question.Screenshot))
 	assert.Equal(t, "QUESTION-1", question.Screenshot, "it does not take a step's number")
-	assert.Equal(t, question, receive(t, deliveries).Event.Question)
+	assert.Equal(t, question, await.Next(t, deliveries).Event.Question)
 
 	_, err := n.Reply(n.ctx(), tenant, id, runs.Reply{QuestionID: "old", Text: "small"})
 	refused(t, err, http.StatusConflict, "stale_question")
@@ -41,7 +42,7 @@ func TestQuestionsAreAnsweredThroughAnyNode(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []stream.Status{stream.Running, stream.Waiting, stream.Running}, tail(statuses(n.events(id)), 3))
 	assert.Contains(t, scripted.Turns()[1].Heard(), "extra large")
-	assert.Equal(t, stream.Done, receive(t, deliveries).Event.Type)
+	assert.Equal(t, stream.Done, await.Next(t, deliveries).Event.Type)
 
 	_, err = n.Reply(n.ctx(), tenant, id, reply)
 	require.NoError(t, err, "a repeat is fine, even after the end")
@@ -64,7 +65,7 @@ func TestAQueuedRunCanBePausedAndGuided(t *testing.T) {
 	}
 
 	open(t, server.Open(t))
-	require.Eventually(t, func() bool { return n.get(id).Status == stream.Paused }, patience, poll)
+	require.Eventually(t, func() bool { return n.get(id).Status == stream.Paused }, await.Patience, await.Tick)
 	assert.Empty(t, scripted.Turns())
 	_, err = n.Resume(n.ctx(), tenant, id)
 	require.NoError(t, err)
@@ -128,7 +129,7 @@ func TestPauseGuideVisitResume(t *testing.T) {
 	shop := newShop(t)
 	scripted, asked, release := heldModel(t, modeltest.Click("#buy"))
 	id := n.start(scripted, fields{"start_url": shop.URL, "max_steps": 2})
-	receive(t, asked)
+	await.Next(t, asked)
 
 	run, err := n.Pause(n.ctx(), tenant, id)
 	require.NoError(t, err)
@@ -145,7 +146,7 @@ func TestPauseGuideVisitResume(t *testing.T) {
 
 	_, err = n.Resume(n.ctx(), tenant, id)
 	require.NoError(t, err)
-	assert.Contains(t, receive(t, asked).Heard(), "Do not buy anything.")
+	assert.Contains(t, await.Next(t, asked).Heard(), "Do not buy anything.")
 	assert.Equal(t, []stream.Status{stream.Paused, stream.Running}, tail(statuses(n.events(id)), 2))
 	assert.Zero(t, shop.orders.Load())
 }
@@ -156,7 +157,7 @@ func TestCancelInTheMiddleOfAWrite(t *testing.T) {
 	shop := newShop(t)
 	shop.hang.Store(true)
 	id := n.start(script(t, modeltest.Click("#buy")), fields{"start_url": shop.URL, "browser": fields{"action_timeout": 600, "navigation_timeout": 600}})
-	receive(t, shop.ordered)
+	await.Next(t, shop.ordered)
 	for range 2 {
 		_, err := n.Cancel(n.ctx(), tenant, id)
 		require.NoError(t, err)

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator/runs"
 	"porthole/operator/store"
 	"porthole/operator/store/storetest"
@@ -153,7 +154,7 @@ func TestRetentionLeavesNothingOfEndedRuns(t *testing.T) {
 	undelivered := n.start(script(t), fields{"idempotency_key": "k", "thread_id": "t", "webhook_url": "https://hooks.example/x"})
 	end(undelivered)
 	end(plain)
-	require.Eventually(t, func() bool { return !slices.Contains(n.list(runs.Filter{}), plain) }, patience, poll)
+	require.Eventually(t, func() bool { return !slices.Contains(n.list(runs.Filter{}), plain) }, await.Patience, await.Tick)
 	assert.Equal(t, []string{undelivered, waiting}, n.list(runs.Filter{}))
 
 	receiving.Store(true)
@@ -164,6 +165,6 @@ func TestRetentionLeavesNothingOfEndedRuns(t *testing.T) {
 			require.NoError(c, err)
 			assert.Empty(c, keys)
 		}
-	}, patience, poll)
-	assert.False(t, onDisk(t, dir, "Do the job."))
+	}, await.Patience, await.Tick)
+	assert.False(t, storetest.Holds(t, dir, "Do the job."))
 }

@@ -18,6 +18,7 @@ import (
 
 	"porthole/agent"
 	"porthole/agent/model/modeltest"
+	"porthole/internal/await"
 	"porthole/operator/runs"
 	"porthole/operator/saved"
 	"porthole/operator/store"
@@ -42,10 +43,17 @@ func TestAWholeRun(t *testing.T) {
 		c.Log, c.Prices = zerolog.New(zerolog.SyncWriter(&log)), agent.Prices{ToolCall: 1, Result: 10}
 	})
 	require.NoError(t, saved.NewSecrets(n.store).Put(n.ctx(), tenant, "shop name", secret.Secret{Value: "canary-secret", Domains: []string{"127.0.0.1"}}))
-	scripted := script(t,
+	reading, turns := make(chan struct{}), modeltest.Sequence(
 		modeltest.Click("#list"),
 		modeltest.Say("My key is canary-key-0123.").And(modeltest.Fill("#name", "{{NAME}}"), modeltest.Click("#buy")),
 		modeltest.Finish("Ordered with canary-key-0123."))
+	scripted := modeltest.Serve(t, func(turn modeltest.Turn) modeltest.Answer {
+		select {
+		case <-reading: // deltas reach only those who are there
+		case <-turn.Context.Done():
+		}
+		return turns(turn)
+	})
 	id := n.start(scripted, fields{
 		"start_url": shop.URL, "enable_recording": true, "api_key": "canary-key-0123", "thread_id": "t1",
 		"secrets": fields{"NAME": fields{"ref": "shop name"}}, "metadata": fields{"a": "<b>"},
@@ -54,6 +62,9 @@ func TestAWholeRun(t *testing.T) {
 	var deltas string
 	for event, err := range n.Events(n.ctx(), tenant, id, 0, runs.EventOptions{Deltas: true}) {
 		require.NoError(t, err)
+		if event.Type == stream.Start {
+			close(reading)
+		}
 		deltas += event.Text
 		assert.Equal(t, event.Type == stream.Delta, event.Attempt == 1)
 		if event.Screenshot != "" {
@@ -103,12 +114,12 @@ func TestAWholeRun(t *testing.T) {
 	refused(t, err, http.StatusNotFound, "not_found")
 
 	n.settled()
-	require.True(t, onDisk(t, dir, "Ordered with"))
-	assert.False(t, onDisk(t, dir, "canary"))
+	require.True(t, storetest.Holds(t, dir, "Ordered with"))
+	assert.False(t, storetest.Holds(t, dir, "canary"))
 	require.NoError(t, n.Delete(n.ctx(), tenant, id))
 	_, err = n.Artifact(n.ctx(), tenant, id, "TRACE")
 	refused(t, err, http.StatusNotFound, "not_found")
-	assert.False(t, onDisk(t, dir, "Ordered with"))
+	assert.False(t, storetest.Holds(t, dir, "Ordered with"))
 
 	n.stop()
 	assert.NotContains(t, log.String(), "canary")
@@ -211,7 +222,7 @@ func TestManyReadersAndOneThatNeverReads(t *testing.T) {
 	n := single(t)
 	scripted, asked, release := heldModel(t, modeltest.Finish("for all"))
 	id := n.start(scripted, nil)
-	receive(t, asked)
+	await.Next(t, asked)
 	assert.Empty(t, n.steps(id), "the trace can be read while the run is going")
 
 	stuck := make(chan struct{})
@@ -258,6 +269,6 @@ func TestARunEndsWithItsReadersUnlessDetached(t *testing.T) {
 	require.Equal(t, repeated, start(fields{"idempotency_key": "k", "detach": true}))
 	unread := start(nil)
 
-	require.Eventually(t, func() bool { return n.get(unread).Status == stream.Cancelled }, patience, poll)
+	require.Eventually(t, func() bool { return n.get(unread).Status == stream.Cancelled }, await.Patience, await.Tick)
 	assert.Equal(t, []string{repeated, detached, read}, n.list(runs.Filter{Status: stream.Queued}))
 }

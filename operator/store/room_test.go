@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"porthole/internal/await"
 	"porthole/operator/store"
 	"porthole/operator/store/storetest"
 )
@@ -32,5 +33,5 @@ func TestPurgedBytesLeaveTheDiskBesideOnesThatStay(t *testing.T) {
 			return nil
 		})
 		return used < 1<<20
-	}, 50*time.Second, 100*time.Millisecond)
+	}, await.Patience, 100*time.Millisecond)
 }

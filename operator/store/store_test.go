@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,29 +25,6 @@ import (
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-// contents returns every file under dir, by path.
-func contents(t *testing.T, dir string) map[string][]byte {
-	t.Helper()
-	files := map[string][]byte{}
-	require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[path], _ = os.ReadFile(path) // the server may have just removed it
-		}
-		return err
-	}))
-	return files
-}
-
-func holds(t *testing.T, dir string, data []byte) bool {
-	t.Helper()
-	for _, content := range contents(t, dir) {
-		if bytes.Contains(content, data) {
-			return true
-		}
-	}
-	return false
-}
 
 func TestFolderIsPrivateLockedAndLasting(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new", "data")
@@ -80,10 +56,10 @@ func TestFolderIsPrivateLockedAndLasting(t *testing.T) {
 func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "format"), []byte("99\n"), 0o600))
-	before := contents(t, dir)
+	before := storetest.Contents(t, dir)
 	_, err := store.Open(t.Context(), store.Config{Dir: dir})
 	require.ErrorContains(t, err, "format 99")
-	assert.Equal(t, before, contents(t, dir))
+	assert.Equal(t, before, storetest.Contents(t, dir))
 
 	server := storetest.Serve(t)
 	conn, err := nats.Connect(server.URL)
@@ -180,9 +156,9 @@ func TestBlobsSeekAndPurgeFreesTheDisk(t *testing.T) {
 		assert.Equal(t, whole[offset:min(offset+200, int64(len(whole)))], got)
 	}
 
-	require.True(t, holds(t, dir, data[:64]))
+	require.True(t, storetest.Holds(t, dir, data[:64]))
 	require.NoError(t, s.Files.Purge(t.Context(), "a.run"))
-	assert.False(t, holds(t, dir, data[:64]))
+	assert.False(t, storetest.Holds(t, dir, data[:64]))
 	_, err = s.ReadBlob(t.Context(), blob)
 	assert.ErrorIs(t, err, store.ErrNotFound)
 }
@@ -209,14 +185,14 @@ func TestCollection(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, items, 1)
 	assert.Equal(t, name, items[0].Name)
-	assert.False(t, holds(t, dir, []byte("canary-value")))
-	assert.False(t, holds(t, dir, []byte("my login")))
+	assert.False(t, storetest.Holds(t, dir, "canary-value"))
+	assert.False(t, storetest.Holds(t, dir, "my login"))
 
 	sealed := s.SealedHeads(t, "")
 	require.Len(t, sealed, 1, "the replaced value is gone")
-	require.True(t, holds(t, dir, sealed[0]))
+	require.True(t, storetest.Holds(t, dir, sealed[0]))
 	require.NoError(t, notes.Delete(ctx, "", name))
-	assert.False(t, holds(t, dir, sealed[0]), "the key to the value is overwritten")
+	assert.False(t, storetest.Holds(t, dir, sealed[0]), "the key to the value is overwritten")
 	require.ErrorIs(t, notes.Delete(ctx, "", name), store.ErrNotFound)
 	got, _, err = notes.Get(ctx, "team.b", name)
 	require.NoError(t, err)

@@ -10,13 +10,11 @@ import (
 	"runtime"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
-)
 
-// patience is long enough for a heavily loaded machine.
-const patience = 2 * time.Minute
+	"porthole/internal/await"
+)
 
 // Options say how to connect: to a URL, or to a Command over stdio.
 type Options struct {
@@ -121,7 +119,8 @@ func (c *Client) begin(method string, params any) (wait func(into any) error) {
 	require.NoError(c.t, json.NewEncoder(c.stdin).Encode(Args{"id": len(c.replies), "method": method, "params": params}))
 	c.replies = append(c.replies, reply)
 	return func(into any) error {
-		m := receive(c.t, reply, "the result of "+method)
+		c.t.Helper()
+		m := await.Next(c.t, reply)
 		switch {
 		case m.Error != "":
 			return errors.New(m.Error)
@@ -132,18 +131,11 @@ func (c *Client) begin(method string, params any) (wait func(into any) error) {
 	}
 }
 
-func receive[T any](t testing.TB, from <-chan T, what string) (value T) {
-	t.Helper()
-	select {
-	case value = <-from:
-	case <-time.After(patience):
-		require.FailNow(t, "gave up waiting for "+what)
-	}
-	return value
-}
-
 // Send calls a method of the client, such as listTools or terminateSession, or cancel for the latest tool call.
-func (c *Client) Send(method string, params, into any) error { return c.begin(method, params)(into) }
+func (c *Client) Send(method string, params, into any) error {
+	c.t.Helper()
+	return c.begin(method, params)(into)
+}
 
 // Begin starts a tool call, and returns what waits for it.
 func (c *Client) Begin(tool string, args Args) (wait func() (Result, error)) {
@@ -153,6 +145,7 @@ func (c *Client) Begin(tool string, args Args) (wait func() (Result, error)) {
 	}
 	finish := c.begin("callTool", params)
 	return func() (result Result, err error) {
+		c.t.Helper()
 		err = finish(&result)
 		return result, err
 	}
@@ -182,7 +175,7 @@ func (c *Client) Fail(tool string, args Args) string {
 // Next waits for the next "question", "progress" message or line of "stderr".
 func (c *Client) Next(kind string) string {
 	c.t.Helper()
-	return receive(c.t, c.events[kind], kind)
+	return await.Next(c.t, c.events[kind])
 }
 
 // Answer answers the latest question with accept, decline or cancel.
