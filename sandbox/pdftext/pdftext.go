@@ -24,11 +24,13 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 )
 
-// Limits on reading one PDF.
-const (
-	MaxText  = 8 << 20 // bytes; later pages are left out
-	patience = time.Minute
+// Limits bound the reading of one PDF.
+type Limits struct {
+	Text int           // bytes, after which the later pages are left out
+	Time time.Duration // after which the reading fails
+}
 
+const (
 	memoryPages = 512 << 20 / (64 << 10)
 	readers     = 2 // at once
 )
@@ -36,7 +38,6 @@ const (
 var (
 	errBroken   = errors.New("the PDF is damaged, so its text cannot be read")
 	errPassword = errors.New("the PDF is locked with a password, so its text cannot be read")
-	errSlow     = fmt.Errorf("the PDF could not be read within %s", patience)
 )
 
 var pool = sync.OnceValues(func() (pdfium.Pool, error) {
@@ -51,9 +52,9 @@ var pool = sync.OnceValues(func() (pdfium.Pool, error) {
 	})
 })
 
-// Read returns the text of each page, and how many pages there are, which is more if the text is over MaxText.
+// Read returns the text of each page, and how many pages there are, which is more if the text is over its limit.
 // It returns as soon as ctx ends.
-func Read(ctx context.Context, file io.ReadSeeker, size int64) (pages []string, count int, err error) {
+func Read(ctx context.Context, file io.ReadSeeker, size int64, limits Limits) (pages []string, count int, err error) {
 	type result struct {
 		pages []string
 		count int
@@ -61,7 +62,7 @@ func Read(ctx context.Context, file io.ReadSeeker, size int64) (pages []string, 
 	}
 	done := make(chan result, 1)
 	go func() {
-		pages, count, err := read(ctx, file, size)
+		pages, count, err := read(ctx, file, size, limits)
 		done <- result{pages, count, err}
 	}()
 	select {
@@ -72,19 +73,19 @@ func Read(ctx context.Context, file io.ReadSeeker, size int64) (pages []string, 
 	}
 }
 
-func read(ctx context.Context, file io.ReadSeeker, size int64) ([]string, int, error) {
+func read(ctx context.Context, file io.ReadSeeker, size int64, limits Limits) ([]string, int, error) {
 	instances, err := pool()
 	if err != nil {
 		return nil, 0, fmt.Errorf("starting the PDF reader: %w", err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.Time, fmt.Errorf("the PDF could not be read within %s", limits.Time))
 	defer cancel()
 	instance, err := instances.GetInstanceWithContext(ctx)
 	if err != nil {
 		return nil, 0, errors.Join(context.Cause(ctx), err)
 	}
 	spare := context.AfterFunc(ctx, func() { _ = instance.Kill() })
-	pages, count, err := pagesOf(instance, file, size)
+	pages, count, err := pagesOf(instance, file, size, limits.Text)
 	if !spare() {
 		return nil, 0, context.Cause(ctx)
 	}
@@ -101,7 +102,7 @@ func read(ctx context.Context, file io.ReadSeeker, size int64) ([]string, int, e
 // lineEnds also mends the mark that PDFium leaves for a hyphen at the end of a line.
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\x02", "", "\ufffe", "")
 
-func pagesOf(instance pdfium.Pdfium, file io.ReadSeeker, size int64) (pages []string, count int, err error) {
+func pagesOf(instance pdfium.Pdfium, file io.ReadSeeker, size int64, maxText int) (pages []string, count int, err error) {
 	opened, err := instance.OpenDocument(&requests.OpenDocument{FileReader: file, FileReaderSize: size})
 	if err != nil {
 		return nil, 0, err
@@ -110,7 +111,7 @@ func pagesOf(instance pdfium.Pdfium, file io.ReadSeeker, size int64) (pages []st
 	if err != nil {
 		return nil, 0, err
 	}
-	for i, total := 0, 0; i < counted.PageCount && total < MaxText; i++ {
+	for i, total := 0, 0; i < counted.PageCount && total < maxText; i++ {
 		page, err := instance.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}}})
 		if err != nil {
 			return nil, 0, err

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -141,7 +142,7 @@ func TestAPDFHoldsNoSecretThatItsPageShows(t *testing.T) {
 	s.Do("browser-pdf", nil)
 	printed := s.Files.Get("page.pdf")
 	assert.False(t, bytes.Contains(printed, []byte("hunter2")), "as its title, or in a link")
-	pages, _, err := pdftext.Read(t.Context(), bytes.NewReader(printed), int64(len(printed)))
+	pages, _, err := pdftext.Read(t.Context(), bytes.NewReader(printed), int64(len(printed)), pdftext.Limits{Text: 1 << 20, Time: time.Minute})
 	require.NoError(t, err)
 	assert.Contains(t, pages[0], "again ••••")
 	assert.NotContains(t, pages[0], "hunter2")

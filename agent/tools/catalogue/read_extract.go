@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"codeberg.org/readeck/go-readability/v2"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
@@ -152,13 +153,16 @@ func markdown(document *html.Node) (string, error) {
 	return string(written), err
 }
 
+// pdfLimits are lowered by a test.
+var pdfLimits = pdftext.Limits{Text: 8 << 20, Time: time.Minute}
+
 func readPDF(ctx context.Context, c *tools.Call, download sandbox.Download) (string, error) {
 	file, err := download.Open()
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	pages, total, err := pdftext.Read(ctx, file, download.Size)
+	pages, total, err := pdftext.Read(ctx, file, download.Size, pdfLimits)
 	if err != nil {
 		return "", err
 	}

@@ -1,14 +1,16 @@
 package catalogue_test
 
 import (
-	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"porthole/agent/tools/catalogue"
 	"porthole/agent/tools/toolstest"
+	"porthole/sandbox/pdftext"
 	"porthole/sandbox/sandboxtest"
 )
 
@@ -62,39 +64,45 @@ func TestExtractFormats(t *testing.T) {
 
 func TestExtractReadsThePDFJustOpened(t *testing.T) {
 	t.Parallel()
-	serve := func(body string) http.HandlerFunc {
-		return func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", "application/pdf")
-			_, _ = w.Write([]byte(body))
-		}
-	}
 	site := sandboxtest.Serve(t, sandboxtest.Pages{
 		"/": `<a href=/invoice.pdf>Invoice</a>`,
-		"/invoice.pdf": serve(`%PDF-1.4
+		"/invoice.pdf": serveText("application/pdf", `%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R 3 0 R]/Count 2>> endobj
 3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Contents 4 0 R/Resources<</Font<</F <</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
 4 0 obj <</Length 42>> stream
 BT /F 12 Tf 9 50 Td (Total 41.90 EUR) Tj ET
 endstream endobj
 trailer <</Root 1 0 R>>`),
-		"/broken.pdf": serve("%PDF-1.4 and nothing more"),
+		"/broken.pdf": serveText("application/pdf", "%PDF-1.4 and nothing more"),
 	})
 	s := toolstest.New(t)
 	s.Open(site.URL)
 
 	s.Do("browser-interact", toolstest.Args{"action": "click", "target": "a"})
-	assert.Contains(t, s.Do("browser-extract", nil), "[page 1 of 1]\nTotal 41.90 EUR")
+	assert.Contains(t, s.Do("browser-extract", nil), "[page 1 of 2]\nTotal 41.90 EUR\n\n[page 2 of 2]")
 	assert.Contains(t, s.Do("browser-extract", toolstest.Args{"target": "body"}), "[Invoice]")
 	s.Do("browser-navigate", toolstest.Args{"url": site.URL + "/broken.pdf"})
 	assert.Equal(t, "the PDF is damaged, so its text cannot be read", s.Fail("browser-extract", nil))
+
+	s.Do("browser-navigate", toolstest.Args{"url": site.URL + "/invoice.pdf"})
+	catalogue.LowerPDFLimits(t, pdftext.Limits{Text: 9, Time: time.Minute})
+	assert.Contains(t, s.Do("browser-extract", nil), "[page 1 of 2]\nTotal 41.90 EUR\n\n[the other pages are left out")
+	catalogue.LowerPDFLimits(t, pdftext.Limits{Text: 9})
+	assert.Contains(t, s.Fail("browser-extract", nil), "could not be read within")
 }
 
 func TestExtractSaysWhenAPageIsTooLarge(t *testing.T) {
-	s := newStage(t)
-	s.show(`<p>First</p><div id=bulk></div><p>Last</p><script>bulk.innerHTML = ("<a href=/" + "x".repeat(1e5) + ">Link</a> ").repeat(90)</script>`)
-	said := s.Do("browser-extract", toolstest.Args{"format": "text"})
-	assert.Regexp(t, `(?s)First.*the rest of this page is too large to read`, said)
-	assert.NotContains(t, said, "Last")
-	assert.Contains(t, s.Do("browser-extract", toolstest.Args{"format": "text", "target": "#bulk + p"}), "Last")
+	s := newStage(t, toolstest.Patient)
+	for limit, bulk := range map[string]string{
+		"characters": `("<a href=/" + "x".repeat(1e5) + ">Link</a> ").repeat(90)`,
+		"elements":   `("<p>" + "<u></u>".repeat(100)).repeat(1500)`,
+	} {
+		s.show(`<p>First</p><div id=bulk></div><p>Last</p>`)
+		s.Eval("void (bulk.innerHTML = " + bulk + ")")
+		said := s.Do("browser-extract", toolstest.Args{"format": "text"})
+		assert.Regexp(t, `(?s)First.*the rest of this page is too large to read`, said, limit)
+		assert.NotContains(t, said, "Last", limit)
+		assert.Contains(t, s.Do("browser-extract", toolstest.Args{"format": "text", "target": "#bulk + p"}), "Last", limit)
+	}
 }

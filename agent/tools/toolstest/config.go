@@ -14,6 +14,11 @@ func Impatient(config *tools.Config) {
 	config.Browser.Settings.ActionTimeout = loose.Seconds(300 * time.Millisecond)
 }
 
+// Patient keeps a page with much to do from being taken for a frozen one on a busy machine.
+func Patient(config *tools.Config) {
+	config.Browser.Settings.ActionTimeout = loose.Seconds(time.Minute)
+}
+
 // Selecting selects the named tools, or with no names the default ones.
 func Selecting(names ...string) func(*tools.Config) {
 	selected, err := catalogue.Select(names, catalogue.Offer{})
