@@ -27,7 +27,7 @@ func TestNamesThatHideTheDOMsOwnMembersChangeNothing(t *testing.T) {
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/plain": page, "/clobbered": page + clobber})
 	browser := sandboxtest.Browser(t, patient)
 	seen := func(path string) string {
-		tab := sandboxtest.Open(t, browser, site.URL+path)
+		tab := sandboxtest.Load(t, browser, site.URL+path)
 		before := wholeView(t, tab)
 		button, err := tab.Resolve(t.Context(), "form button")
 		require.NoError(t, err)

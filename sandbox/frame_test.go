@@ -19,7 +19,7 @@ func TestNestedCrossSiteFramesHaveWorldsAndOffsets(t *testing.T) {
 		"/middle": `<title>Middle</title><body style="margin:0"><iframe src="{{self}}/inner" style="margin:10px;border:0"></iframe>`,
 		"/inner":  `<title>Inner</title>`,
 	})
-	tab := sandboxtest.Open(t, sandboxtest.Browser(t, sandbox.Options{}), site.URL)
+	tab := sandboxtest.Load(t, sandboxtest.Browser(t, sandbox.Options{}), site.URL)
 
 	frames := tab.Frames()
 	require.Len(t, frames, 3)
@@ -41,7 +41,7 @@ func TestNestedCrossSiteFramesHaveWorldsAndOffsets(t *testing.T) {
 
 func TestASubscriberGetsEveryEventInOrderUntilItsTabCloses(t *testing.T) {
 	t.Parallel()
-	tab := sandboxtest.Open(t, sandboxtest.Browser(t, sandbox.Options{}), sandboxtest.Serve(t, sandboxtest.Pages{"/": "page"}).URL)
+	tab := sandboxtest.Load(t, sandboxtest.Browser(t, sandbox.Options{}), sandboxtest.Serve(t, sandboxtest.Pages{"/": "page"}).URL)
 	events := cdp.Events(t.Context(), tab, runtime.ConsoleAPICalled)
 	sandboxtest.Eval[any](t, tab, "for (const n of [1, 2, 3]) console.log(n)")
 	require.NoError(t, tab.Close(t.Context()))

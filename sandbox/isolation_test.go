@@ -3,11 +3,13 @@ package sandbox_test
 import (
 	"bytes"
 	"crypto/rand"
+	"fmt"
 	"io"
 	"net/http"
 	"os/exec"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
@@ -48,7 +50,7 @@ func TestBrowsersShareNothing(t *testing.T) {
 			})
 			require.NoError(t, err)
 		}
-		tab := sandboxtest.Open(t, b, site.URL)
+		tab := sandboxtest.Load(t, b, site.URL)
 		return func(script string) string {
 			return sandboxtest.Eval[string](t, tab, `(async (mark) => String(await (`+script+`)))("`+mark+`")`)
 		}
@@ -69,14 +71,14 @@ func TestATypedSecretIsMaskedInTheVideo(t *testing.T) {
 		<input style="font: 200px monospace; color: red; caret-color: transparent; width: 100%; border: 0; outline: 0">`})
 	vault, err := secret.NewVault(map[string]secret.Secret{"PIN": {Value: value, Domains: []string{site.URL}}})
 	require.NoError(t, err)
-	mostRed := func(typed string) (most int) {
+	filmed := func(typed string, stay time.Duration) (most int) {
 		var run listener
 		b := sandboxtest.Browser(t, run.options(sandbox.Options{Record: true, Settings: patient.Settings}))
-		field, err := sandboxtest.Open(t, b, site.URL).Resolve(t.Context(), "input")
+		field, err := sandboxtest.Load(t, b, site.URL).Resolve(t.Context(), "input")
 		require.NoError(t, err)
 		_, err = field.Fill(t.Context(), typed, vault)
 		require.NoError(t, err)
-		sandboxtest.Eval[any](t, activeTab(t, b), "new Promise(resolve => setTimeout(resolve, 500))")
+		sandboxtest.Eval[any](t, activeTab(t, b), fmt.Sprintf("new Promise(resolve => setTimeout(resolve, %d))", stay.Milliseconds()))
 		require.NoError(t, b.Close(t.Context()))
 		_, _, files := run.heard()
 		require.Len(t, files, 1)
@@ -87,6 +89,13 @@ func TestATypedSecretIsMaskedInTheVideo(t *testing.T) {
 		require.NoError(t, err)
 		for frame := range slices.Chunk(greens, 128*80) {
 			most = max(most, len(slices.DeleteFunc(frame, func(green byte) bool { return green > 128 })))
+		}
+		return most
+	}
+	// Nothing tells when the video has taken a frame, and on a busy machine that comes late.
+	mostRed := func(typed string) (most int) {
+		for stay := 500 * time.Millisecond; most == 0 && stay < eventually/2; stay *= 3 {
+			most = filmed(typed, stay)
 		}
 		return most
 	}
@@ -111,7 +120,7 @@ func TestASecretIsHiddenBeforeItsPageCanBeDrawn(t *testing.T) {
 	}
 	b := sandboxtest.Browser(t, sandbox.Options{Secrets: vault("482913"), Settings: patient.Settings})
 	for _, address := range []string{neighbour.URL, own.URL, neighbour.URL, own.URL} {
-		tab := sandboxtest.Open(t, b, address)
+		tab := sandboxtest.Load(t, b, address)
 		assert.False(t, sandboxtest.Eval[bool](t, tab, "veiled()"))
 		if address == own.URL {
 			assert.True(t, sandboxtest.Eval[bool](t, tab, "hiddenAtFirst"))
@@ -119,12 +128,11 @@ func TestASecretIsHiddenBeforeItsPageCanBeDrawn(t *testing.T) {
 		assert.Equal(t, address == own.URL, sandboxtest.Eval[bool](t, tab, "covers() == 1"), "only its own origin learns it")
 	}
 
-	tab := sandboxtest.Open(t, b, own.URL+"/framing")
-	require.NoError(t, tab.WaitLoaded(t.Context()))
+	tab := sandboxtest.Load(t, b, own.URL+"/framing")
 	assert.Equal(t, 1, sandboxtest.Eval[int](t, tab, "frames[0].CSS.highlights.size"), "a frame that the page writes has its origin")
 	assert.Equal(t, "false 0", sandboxtest.Eval[string](t, tab.Frames()[2], "veiled() + ' ' + covers()"))
 
-	sandboxtest.Open(t, b, own.URL)
+	sandboxtest.Load(t, b, own.URL)
 	b.SetSecrets(vault("750266"))
 	assert.Equal(t, 2, sandboxtest.Eval[int](t, activeTab(t, b), "covers()"), "a run that takes the browser over adds its own")
 	assert.Equal(t, 1, sandboxtest.Eval[int](t, activeTab(t, b), `document.adoptedStyleSheets = [];
@@ -135,7 +143,7 @@ func TestAPageMayCopyButNotReadTheClipboard(t *testing.T) {
 	t.Parallel()
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<button onclick="
 		copied = navigator.clipboard.writeText('text').then(() => 'done', (error) => error.name)">Copy</button>`})
-	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	tab := sandboxtest.Load(t, sandboxtest.Browser(t, patient), site.URL)
 	settledClick(t, tab, "button")
 	assert.Equal(t, "done", sandboxtest.Eval[string](t, tab, "copied"))
 	assert.NotEqual(t, "granted", sandboxtest.Eval[string](t, tab, `navigator.permissions.query({name: "clipboard-read"}).then(({state}) => state)`))

@@ -28,7 +28,7 @@ func TestAPageThatEatsMemoryLosesItsTab(t *testing.T) {
 	}
 	browser := sandboxtest.Browser(t, patient)
 	for _, appetite := range appetites {
-		tab := sandboxtest.Open(t, browser, sandboxtest.Serve(t, sandboxtest.Pages{"/": `<button onclick="` + appetite + `">Eat</button>`}).URL)
+		tab := sandboxtest.Load(t, browser, sandboxtest.Serve(t, sandboxtest.Pages{"/": `<button onclick="` + appetite + `">Eat</button>`}).URL)
 		effects, _ := trySettledClick(t, tab, "button") // the tab may go during the click or just after it
 		select {
 		case <-tab.Done():
@@ -42,8 +42,7 @@ func TestAPageThatEatsMemoryLosesItsTab(t *testing.T) {
 func TestAPageThatFramesItselfComesToAnEnd(t *testing.T) {
 	t.Parallel()
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<script>document.write('<iframe src="/?' + Math.random() + '"></iframe>')</script>`})
-	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
-	require.NoError(t, tab.WaitLoaded(t.Context()))
+	tab := sandboxtest.Load(t, sandboxtest.Browser(t, patient), site.URL)
 	assert.Less(t, len(tab.Frames()), 30)
 }
 
@@ -73,7 +72,7 @@ func TestAPageThatFillsTheDiskLosesItsBrowser(t *testing.T) {
 	defer pool.Close()
 	browser, err := pool.Take(t.Context(), patient)
 	require.NoError(t, err)
-	tab := sandboxtest.Open(t, browser, sandboxtest.Serve(t, sandboxtest.Pages{"/": ""}).URL)
+	tab := sandboxtest.Load(t, browser, sandboxtest.Serve(t, sandboxtest.Pages{"/": ""}).URL)
 	// The file is all hole, so the test needs no such space.
 	sandboxtest.Eval[any](t, tab, fmt.Sprintf(`void navigator.storage.getDirectory()
 		.then((folder) => folder.getFileHandle("hoard", {create: true})).then((file) => file.createWritable())
@@ -89,7 +88,7 @@ func TestAPageThatFillsTheDiskLosesItsBrowser(t *testing.T) {
 func TestAPictureOfAVastPageIsCut(t *testing.T) {
 	t.Parallel()
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<body style="height: 1000000px">`})
-	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	tab := sandboxtest.Load(t, sandboxtest.Browser(t, patient), site.URL)
 	picture, err := tab.Screenshot(t.Context(), sandbox.ScreenshotOptions{FullPage: true})
 	require.NoError(t, err)
 	size, _, err := image.DecodeConfig(bytes.NewReader(picture))

@@ -22,7 +22,7 @@ func TestHistoryAndAddressReports(t *testing.T) {
 	t.Parallel()
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/a": "<title>A</title>", "/b": "<title>B</title>", "/c": "<title>C</title>"})
 	var run listener
-	tab := sandboxtest.Open(t, sandboxtest.Browser(t, run.options(patient)), strings.TrimPrefix(site.URL, "http://")+"/a")
+	tab := sandboxtest.Load(t, sandboxtest.Browser(t, run.options(patient)), strings.TrimPrefix(site.URL, "http://")+"/a")
 	must := func(effects sandbox.Effects, err error) string {
 		t.Helper()
 		require.NoError(t, err)
@@ -80,12 +80,12 @@ func TestNoRoadLeadsOutsideTheAllowedDomains(t *testing.T) {
 	browser := sandboxtest.Browser(t, run.options(sandbox.Options{Domains: domains}))
 
 	for name := range roads {
-		tab := sandboxtest.Open(t, browser, site.URL+"/by/"+name)
+		tab := sandboxtest.Load(t, browser, site.URL+"/by/"+name)
 		assert.Contains(t, settledClick(t, tab, "#go").String(), "allowed_domains", name)
 		assert.Equal(t, []*sandbox.Tab{tab}, browser.Tabs(), name)
 		assert.Contains(t, tab.URL(), site.URL, name)
 	}
-	tab := sandboxtest.Open(t, browser, site.URL+"/embeds")
+	tab := sandboxtest.Load(t, browser, site.URL+"/embeds")
 	assert.Equal(t, "framed", bodyText(t, tab.Frames()[1]), "what an allowed page loads into itself is not limited")
 	for _, address := range []string{
 		outside, strings.Replace(outside, "//", "//127.0.0.1@", 1),
@@ -102,8 +102,8 @@ func TestNoRoadLeadsOutsideTheAllowedDomains(t *testing.T) {
 	unlimited := sandboxtest.Browser(t, sandbox.Options{})
 	for name := range roads {
 		before := reached.Load()
-		settledClick(t, sandboxtest.Open(t, unlimited, site.URL+"/by/"+name), "#go")
-		assert.Greater(t, reached.Load(), before, "with no limit, the road %s is open", name)
+		settledClick(t, sandboxtest.Load(t, unlimited, site.URL+"/by/"+name), "#go")
+		assert.Eventually(t, func() bool { return reached.Load() > before }, eventually, time.Millisecond, "with no limit, the road %s is open", name)
 	}
 }
 
@@ -131,7 +131,7 @@ func TestADeadServerCostsOneErrorAndLeavesTheTabUsable(t *testing.T) {
 func TestAnEndlessScriptIsEnded(t *testing.T) {
 	t.Parallel()
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<button onclick="for (;;);">Spin</button>`})
-	tab := sandboxtest.Open(t, sandboxtest.Browser(t, sandbox.Options{Settings: sandbox.Settings{ActionTimeout: loose.Seconds(time.Second)}}), site.URL)
+	tab := sandboxtest.Load(t, sandboxtest.Browser(t, sandbox.Options{Settings: sandbox.Settings{ActionTimeout: loose.Seconds(time.Second)}}), site.URL)
 
 	_, err := trySettledClick(t, tab, "button")
 
@@ -144,12 +144,12 @@ func TestACrashedTabIsReplaced(t *testing.T) {
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": "alive"})
 	var run listener
 	browser := sandboxtest.Browser(t, run.options(patient))
-	tab := sandboxtest.Open(t, browser, site.URL)
+	tab := sandboxtest.Load(t, browser, site.URL)
 
 	require.ErrorContains(t, tab.Call(t.Context(), page.CommandCrash, nil, nil), "crashed")
 
 	assert.Contains(t, browser.News().String(), "crashed")
-	assert.Equal(t, "alive", bodyText(t, sandboxtest.Open(t, browser, site.URL)))
+	assert.Equal(t, "alive", bodyText(t, sandboxtest.Load(t, browser, site.URL)))
 	assert.Len(t, browser.Tabs(), 1)
 	_, troubles, _ := run.heard()
 	require.Len(t, troubles, 1)
@@ -175,7 +175,7 @@ func TestCredentialsGoOnlyToTheirOrigin(t *testing.T) {
 	}
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/a/": locked("sésame"), "/b/": locked("sésame"), "/c/": locked("another")})
 	auth := &sandbox.HTTPAuth{Origin: site.URL + "/", Username: "kim", Password: "sésame"}
-	tab := sandboxtest.Open(t, sandboxtest.Browser(t, sandbox.Options{Settings: sandbox.Settings{HTTPAuth: auth}}), site.URL+"/a/")
+	tab := sandboxtest.Load(t, sandboxtest.Browser(t, sandbox.Options{Settings: sandbox.Settings{HTTPAuth: auth}}), site.URL+"/a/")
 
 	assert.Equal(t, "hello kim", bodyText(t, tab))
 	assert.Equal(t, "hello kim", sandboxtest.Eval[string](t, tab, `fetch("/b/").then(r => r.text())`))

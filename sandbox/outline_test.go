@@ -40,7 +40,7 @@ func checkOutlines(t *testing.T, others sandboxtest.Pages, cases []outlineCase) 
 	site, browser := sandboxtest.Serve(t, others), sandboxtest.Browser(t, sandbox.Options{})
 	for i, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			got := wholeView(t, sandboxtest.Open(t, browser, fmt.Sprint(site.URL, "/", i)))
+			got := wholeView(t, sandboxtest.Load(t, browser, fmt.Sprint(site.URL, "/", i)))
 			assert.Equal(t, strings.TrimSpace(strings.ReplaceAll(c.want, "\t", "")), varying.ReplaceAllString(got, "$1$2"))
 		})
 	}

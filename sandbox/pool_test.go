@@ -63,7 +63,7 @@ func TestNothingIsLeftOfAPoolHoweverItsBrowsersEnd(t *testing.T) {
 	take := func() *sandbox.Browser {
 		browser, err := pool.Take(t.Context(), run.options(sandbox.Options{Record: true}))
 		require.NoError(t, err)
-		tab := sandboxtest.Open(t, browser, site.URL)
+		tab := sandboxtest.Load(t, browser, site.URL)
 		assert.Empty(t, sandboxtest.Eval[string](t, tab, `document.cookie + (localStorage.kept ?? "")`), "runs share nothing")
 		sandboxtest.Eval[any](t, tab, `document.cookie = localStorage.kept = "a=1"`)
 		return browser
@@ -133,8 +133,7 @@ func TestARefusedAddressIsNamedWithItsFlag(t *testing.T) {
 	browser, err := pool.Take(t.Context(), run.options(patient))
 	require.NoError(t, err)
 
-	tab := sandboxtest.Open(t, browser, site.URL)
-	require.NoError(t, tab.WaitLoaded(t.Context()))
+	tab := sandboxtest.Load(t, browser, site.URL)
 	_, err = tab.Navigate(t.Context(), private.URL)
 
 	require.ErrorAs(t, err, new(*guard.Refusal))

@@ -73,7 +73,7 @@ func openGuarded(t *testing.T, options sandbox.Options, allow ...string) *sandbo
 	browser, err := pool.Take(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, browser.Close(context.Background())) })
-	return sandboxtest.Open(t, browser, site.URL)
+	return sandboxtest.Load(t, browser, site.URL)
 }
 
 // travel takes each road in turn, waiting until arrived says that it has come to its end.

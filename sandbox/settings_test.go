@@ -46,7 +46,7 @@ func TestSettingsReachEveryTabAndFrame(t *testing.T) {
 	browser := sandboxtest.Browser(t, sandbox.Options{Settings: sandbox.Settings{
 		Viewport: sandbox.Viewport{Width: 700, Height: 500}, Locale: "de_DE", Timezone: "Asia/Tokyo", UserAgent: "Tester/1",
 	}})
-	first := sandboxtest.Open(t, browser, site.URL)
+	first := sandboxtest.Load(t, browser, site.URL)
 	settledClick(t, first, "a")
 	popUp := activeTab(t, browser)
 
@@ -67,5 +67,5 @@ func TestTrafficGoesThroughTheCallersProxy(t *testing.T) {
 	defer upstream.Close()
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": "direct"})
 	browser := sandboxtest.Browser(t, sandbox.Options{Settings: sandbox.Settings{Proxy: upstream.URL}})
-	assert.Equal(t, "by proxy", bodyText(t, sandboxtest.Open(t, browser, site.URL)))
+	assert.Equal(t, "by proxy", bodyText(t, sandboxtest.Load(t, browser, site.URL)))
 }

@@ -41,7 +41,7 @@ func opener(t *testing.T, options sandbox.Options, others sandboxtest.Pages) fun
 	return func(html string) *sandbox.Tab {
 		pages := sandboxtest.Pages{"/": html}
 		maps.Copy(pages, others)
-		return sandboxtest.Open(t, browser, sandboxtest.Serve(t, pages).URL)
+		return sandboxtest.Load(t, browser, sandboxtest.Serve(t, pages).URL)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/runtime"
@@ -74,6 +75,22 @@ func Open(t testing.TB, browser *sandbox.Browser, address string) *sandbox.Tab {
 	_, err = tab.Navigate(t.Context(), address)
 	require.NoError(t, err)
 	return tab
+}
+
+// Load is Open for a test that needs the page's frames and images, which on a busy machine outlast a navigation's patience.
+func Load(t testing.TB, browser *sandbox.Browser, address string) *sandbox.Tab {
+	t.Helper()
+	tab := Open(t, browser, address)
+	AwaitLoad(t, tab)
+	return tab
+}
+
+// AwaitLoad returns when the tab's page has loaded whole.
+func AwaitLoad(t testing.TB, tab *sandbox.Tab) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	require.NoError(t, tab.WaitLoaded(ctx))
 }
 
 // Eval returns the value of an expression in the page's own world, which is how a page judges what was done to it.

@@ -21,7 +21,6 @@ func TestSourceAndStyles(t *testing.T) {
 		"/app.js":  serveText("text/javascript", "var loaded = 1\n"+strings.Repeat("// a filler line\n", 1500)+"var last = 2"),
 		"/dot.png": serveText("image/png", string(solidPNG(8, 6))),
 	}, withHiddenValue)
-	s.Do("browser-wait", toolstest.Args{"state": "load"})
 
 	html := s.Do("browser-source", nil)
 	assert.Contains(t, html, `<p id="note">Note</p>`)

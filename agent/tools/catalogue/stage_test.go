@@ -38,11 +38,7 @@ func (s *stage) address(host, html string) string {
 	return strings.Replace(s.site, "127.0.0.1", host, 1) + "/?html=" + url.QueryEscape(html)
 }
 
-// show opens a page. On a busy machine its frames may outlast the patience of a navigation, so it waits for them too.
-func (s *stage) show(html string) {
-	s.Open(s.address("127.0.0.1", html))
-	s.Eval(`document.readyState == "complete" || new Promise((resolve) => addEventListener("load", resolve))`)
-}
+func (s *stage) show(html string) { s.Open(s.address("127.0.0.1", html)) }
 
 func (s *stage) act(action, target string, value ...string) string {
 	s.t.Helper()

@@ -79,10 +79,12 @@ func (s *Session) Fail(tool string, args Args) string {
 	return err.Error()
 }
 
-// Open goes to a URL and returns the outline.
+// Open goes to a URL and returns the outline. It waits for the frames and images, which on a busy machine outlast a
+// navigation's patience.
 func (s *Session) Open(url string) string {
 	s.t.Helper()
 	s.Do("browser-navigate", Args{"url": url})
+	sandboxtest.AwaitLoad(s.t, s.tab())
 	return s.Page()
 }
 
