@@ -208,9 +208,8 @@ type checkedState struct {
 	Radio bool   `json:"radio"`
 }
 
-func (e *Element) checked(ctx context.Context) (now checkedState, err error) {
-	err = e.Run(ctx, "checkedState", &now)
-	return now, err
+func (e *Element) checked(ctx context.Context) (checkedState, error) {
+	return runThroughRoots[checkedState](ctx, e.Frame, "withElement", e.call("checkedState")...)
 }
 
 // SetChecked brings a checkbox, switch or radio button into a state, by clicking it if it is in another.

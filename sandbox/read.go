@@ -38,7 +38,11 @@ type reading struct {
 
 // read runs one of the page script's readers in a frame.
 func (f *Frame) read(ctx context.Context, name string, args ...any) (*reading, error) {
-	r, err := runThroughRoots[reading](ctx, f, name, args...)
+	var r reading
+	err := untilAllIsSeen(ctx, f, func(latest reading) {
+		latest.Vanished = append(r.Vanished, latest.Vanished...) // the script tells of each only once
+		r = latest
+	}, name, args...)
 	r.frame = f
 	return &r, err
 }

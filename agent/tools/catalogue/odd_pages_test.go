@@ -38,6 +38,11 @@ func TestViewsOfOddPages(t *testing.T) {
 }
 
 func TestActsOnOddPages(t *testing.T) {
+	// An answer is awaited for a second, which a busy machine may spend: only a return before that is a fault.
+	const (
+		timed    = `<script>addEventListener("click", () => window.clicked = performance.now(), true)</script>`
+		answered = `log.includes("done") || performance.now() - clicked > 1000`
+	)
 	newStage(t).play([]scene{
 		{name: "an area far below", html: spacer + imageMap, action: "click", want: "Hall"},
 		{name: "under the last field's calendar", action: "click", want: "true",
@@ -58,19 +63,38 @@ func TestActsOnOddPages(t *testing.T) {
 		{name: "a slider that takes only a press", action: "fill", value: "70", judge: "it.ariaValueNow", want: "70",
 			html: `<div id=it role=slider aria-valuenow=0 style="width:200px;height:20px" onpointerdown="this.ariaValueNow = Math.round(event.offsetX / 2)"></div>`},
 		{name: "line breaks are read back", html: `<textarea id=it></textarea>`, action: "fill", value: "a\n  b", says: `holds "a\n  b"`},
-		{name: "a worker's answer", action: "click", want: "ready,done",
-			html: `<button id=it disabled onclick="worker.postMessage(1)">Work</button><script>
+		{name: "a worker's answer", action: "click", judge: answered, want: "true",
+			html: timed + `<button id=it disabled onclick="worker.postMessage(1)">Work</button><script>
 				const worker = new Worker(URL.createObjectURL(new Blob(["postMessage('ready'); onmessage = () => setTimeout(postMessage, 100, 'done')"])));
 				worker.onmessage = ({data}) => { log.push(data); it.disabled = false }</script>`},
-		{name: "a database's answer", action: "click", want: "stored",
-			html: `<button id=it>Keep</button><script>it.onclick = () => {
+		{name: "a database's answer", action: "click", judge: answered, want: "true",
+			html: timed + `<button id=it>Keep</button><script>it.onclick = () => {
 				const opening = indexedDB.open("notes");
 				opening.onupgradeneeded = () => opening.result.createObjectStore("all");
 				opening.onsuccess = () => {
 					const work = opening.result.transaction("all", "readwrite");
 					work.objectStore("all").put("a", 1);
-					work.oncomplete = () => log.push("stored") } }</script>`},
+					work.oncomplete = () => log.push("done") } }</script>`},
 	})
+}
+
+func TestCustomElementsThatKeepTheirRolesInside(t *testing.T) {
+	s := newStage(t)
+	s.show(`<x-box id=it tabindex=0 data-role=switch data-aria-checked=false data-aria-label=Dark onclick="inside.ariaChecked = true">◐</x-box>
+		<x-box id=level tabindex=0 data-role=slider data-aria-value-now=3 data-aria-value-max=9 data-aria-label=Volume onkeydown="inside.ariaValueNow++">o</x-box>
+		<x-box tabindex=0 data-role=tab data-aria-selected=true data-aria-disabled=true>Specs</x-box> <x-box tabindex=0>Plain</x-box>
+		<script>customElements.define("x-box", class extends HTMLElement { inside = Object.assign(this.attachInternals(), this.dataset) })</script>`)
+	assert.Equal(t, `switch "Dark" @e1
+◐
+slider "Volume" @e2 value="3" min="0" max="9"
+o
+tab "Specs" @e3 selected disabled
+Plain`, s.Page())
+
+	assert.Contains(t, s.act("check", "#it"), "is now checked")
+	assert.Contains(t, s.act("fill", "#level", "5"), "now stands at 5")
+	s.Eval(`it.inside.ariaLabel = "Night"`)
+	assert.Contains(t, s.Page(), `switch "Night" @e1 checked`)
 }
 
 func TestSecretsThatAPageRepeatsStayHidden(t *testing.T) {

@@ -1,5 +1,6 @@
 // Reads sliders that a page draws itself.
 
+import { ariaOf } from "../see/internals.js";
 import { closest } from "../see/tree.js";
 
 /**
@@ -7,7 +8,8 @@ import { closest } from "../see/tree.js";
  * @param {Element} element
  */
 export function sliderValue(element) {
-  return element.ariaValueNow === null ? null : Number(element.ariaValueNow);
+  const { ariaValueNow } = ariaOf(element);
+  return ariaValueNow === null ? null : Number(ariaValueNow);
 }
 
 /**
@@ -16,16 +18,17 @@ export function sliderValue(element) {
  * @param {Element} element
  */
 export function sliderSpan(element) {
+  const aria = ariaOf(element);
   const upright = element.ariaOrientation === "vertical";
   const sides = (/** @type {Element} */ part) => {
     const { width, height } = part.getBoundingClientRect();
     return upright ? { along: height, across: width } : { along: width, across: height };
   };
   const track = closest(element, (ancestor) => sides(ancestor).along > 3 * sides(element).across);
-  const [min, max] = [Number(element.ariaValueMin ?? 0), Number(element.ariaValueMax ?? 100)];
-  if (!track || !(max > min) || element.role !== "slider") return null;
+  const [min, max] = [Number(aria.ariaValueMin ?? 0), Number(aria.ariaValueMax ?? 100)];
+  if (!track || !(max > min) || aria.role !== "slider") return null;
   const unit = sides(track).along / (max - min);
-  const thumb = track === element ? (Number(element.ariaValueNow) - (min + max) / 2) * unit : 0;
+  const thumb = track === element ? (Number(aria.ariaValueNow) - (min + max) / 2) * unit : 0;
   const point = (/** @type {number} */ along) => (upright ? { x: 0, y: -along } : { x: along, y: 0 });
   return { unit: point(unit), thumb: point(thumb), track: track === element, min, max };
 }

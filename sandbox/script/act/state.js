@@ -1,5 +1,6 @@
 // Reads the state of controls that are worked by clicks and keys.
 
+import { ariaOf } from "../see/internals.js";
 import { isDisabled, roleOf } from "../see/roles.js";
 import { closest, contains, focused, shadowOf } from "../see/tree.js";
 import { controlOf } from "./aim.js";
@@ -15,11 +16,18 @@ const CHECKABLE = "input[type=checkbox], input[type=radio], [aria-checked], [ari
 export function checkedState(element) {
   const own = controlOf(element);
   const inner = (shadowOf(own) ?? own).querySelectorAll(CHECKABLE);
-  const control = own.matches(`${CHECKABLE}, [aria-selected]`) ? own : inner.length === 1 ? inner[0] : own.closest("label")?.control;
-  if (!control?.matches(`${CHECKABLE}, [aria-selected]`)) return { state: "" };
-  const native = control instanceof HTMLInputElement ? (control.indeterminate ? "mixed" : String(control.checked)) : null;
-  const stated = native ?? control.ariaChecked ?? control.ariaPressed ?? control.ariaSelected;
+  const control = statedBy(own) ? own : inner.length === 1 ? inner[0] : own.closest("label")?.control;
+  const stated = control && statedBy(control);
+  if (!stated) return { state: "" };
   return { state: stated === "true" ? "checked" : stated === "mixed" ? "mixed" : "unchecked", radio: roleOf(control) === "radio" };
+}
+
+/** Returns whether an element is checked in ARIA's words, or null if it cannot be. @param {Element} element */
+function statedBy(element) {
+  const native = element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio");
+  if (native) return element.indeterminate ? "mixed" : String(element.checked);
+  const { ariaChecked, ariaPressed, ariaSelected } = ariaOf(element);
+  return (ariaChecked ?? ariaPressed ?? ariaSelected) || (element.matches(CHECKABLE) ? "false" : null);
 }
 
 /**

@@ -13,7 +13,8 @@ import (
 // world. So in the isolated script each use of one of these members goes by an alias that no page knows.
 var members = strings.Fields(`
 	addEventListener append ariaChecked ariaColSpan ariaCurrent ariaDisabled ariaExpanded ariaHidden ariaLabel ariaLevel
-	ariaMultiSelectable ariaOrientation ariaPressed ariaRowCount ariaRowIndex ariaRowSpan ariaSelected ariaSort
+	ariaInvalid ariaMultiSelectable ariaOrientation ariaPressed ariaReadOnly ariaRequired ariaRowCount ariaRowIndex
+	ariaRowSpan ariaSelected ariaSort
 	ariaValueMax ariaValueMin ariaValueNow ariaValueText assignedSlot attributes checkVisibility childElementCount
 	childNodes children classList className clientHeight clientLeft clientTop clientWidth cloneNode closest
 	compareDocumentPosition contains dispatchEvent elements firstChild firstElementChild focus getAnimations getAttribute

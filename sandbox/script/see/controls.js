@@ -1,5 +1,6 @@
 // An element's own line, and the words that tell a control from others of the same name.
 
+import { ariaOf } from "./internals.js";
 import { wordsOf } from "./lines.js";
 import { hintOf, nameOf, placeholderOf, textOf, tidy } from "./names.js";
 import { idOf } from "./refs.js";
@@ -40,8 +41,8 @@ export function controlLine(element, role, name = nameOf(element, role)) {
   const details = Object.entries({
     value,
     placeholder: value || placeholder === name ? "" : placeholder,
-    min: bound(element.getAttribute("min") ?? element.ariaValueMin),
-    max: bound(element.getAttribute("max") ?? element.ariaValueMax),
+    min: bound(element.getAttribute("min") ?? ariaOf(element).ariaValueMin),
+    max: bound(element.getAttribute("max") ?? ariaOf(element).ariaValueMax),
     error: states.includes("invalid") ? errorOf(element) : "",
     hint: name ? "" : FIELD_ROLES.has(role) ? (element.getAttribute("name") ?? "") : hintOf(element),
   }).filter(([, text]) => text);

@@ -1,6 +1,7 @@
 // Closed shadow roots are invisible to scripts. This module keeps the elements that may have one, for the service to
 // ask DevTools about.
 
+import { hasOpaque } from "./internals.js";
 import { exported } from "./refs.js";
 import { matches } from "./tree.js";
 
@@ -35,13 +36,14 @@ export function suspect(element, box) {
 }
 
 /**
- * Calls another export that reads the page, and returns its result followed by the elements to ask about. The result
- * is JSON text, which crosses to Go in half the time that objects take.
+ * Calls another export that reads the page, and returns its result followed by the elements to ask about. The result,
+ * with whether there are internals to read, is JSON text, which crosses to Go in half the time that objects take.
  * @param {string} name
  * @param {unknown[]} args
  */
 export function withSuspects(name, ...args) {
-  return [JSON.stringify(exported(name)(...args)), ...takeSuspects()];
+  const result = exported(name)(...args);
+  return [JSON.stringify({ result, opaque: hasOpaque() }), ...takeSuspects()];
 }
 
 function takeSuspects() {

@@ -4,6 +4,7 @@ export { facts, factsAt, focusedFacts, resolveNumber, resolveSelector, textAroun
 export { find } from "./find.js";
 export { withSuspects } from "./hosts.js";
 export { inspect, marks, viewportWidth } from "./inspect.js";
+export { adoptInternals, opaqueElements } from "./internals.js";
 export { sourceMarkup, visibleMarkup } from "./markup.js";
 export { outline, outlineOf } from "./outline.js";
 export { isUsable, nextControl, records, recordsAt } from "./records.js";

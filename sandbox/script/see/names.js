@@ -1,5 +1,6 @@
 // Accessible names, after https://www.w3.org/TR/accname-1.2/ and as Chromium computes them.
 
+import { ariaOf } from "./internals.js";
 import { FIELD_ROLES, CONTROL_ROLES, roleOf } from "./roles.js";
 import { childrenOf, matches, referredTo } from "./tree.js";
 import { isPassword, valueOf } from "./values.js";
@@ -103,7 +104,7 @@ function givenName(element, naming) {
     });
     if (parts.join("").trim()) return parts.join(" ");
   }
-  return element.ariaLabel?.trim() || nativeName(element, naming);
+  return ariaOf(element).ariaLabel?.trim() || nativeName(element, naming);
 }
 
 /**

@@ -1,5 +1,6 @@
 // Roles, after https://www.w3.org/TR/html-aam-1.0/ and as Chromium computes them.
 
+import { internalRole } from "./internals.js";
 import { closest, matches, parentOf } from "./tree.js";
 
 /** @param {string} words */
@@ -74,7 +75,8 @@ function implicitRole(element) {
   const tag = element.localName;
   if (tag === "a" || tag === "area") return element.hasAttribute("href") || element.hasAttribute("xlink:href") ? "link" : "";
   if (tag === "summary") return element.parentElement instanceof HTMLDetailsElement ? "button" : "";
-  return isEditor(element) ? "textbox" : (TAG_ROLES.get(tag) ?? "");
+  if (isEditor(element)) return "textbox";
+  return TAG_ROLES.get(tag) ?? (tag.includes("-") && !element.hasAttribute("role") ? internalRole(element) : "");
 }
 
 /**

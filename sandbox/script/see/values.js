@@ -1,5 +1,6 @@
 // What a control holds and what state it is in. A password's value never leaves this module.
 
+import { ariaOf } from "./internals.js";
 import { isDisabled, isEditor } from "./roles.js";
 import { matches } from "./tree.js";
 
@@ -63,7 +64,7 @@ function heldValue(element, role) {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => option.label).join(", ");
   if (element instanceof HTMLProgressElement) return element.position < 0 ? "" : `${Math.round(element.position * 100)}%`;
   if (element instanceof HTMLMeterElement) return String(element.value);
-  const stated = element.ariaValueText ?? element.ariaValueNow;
+  const stated = ariaOf(element).ariaValueText ?? ariaOf(element).ariaValueNow;
   if (stated !== null) return stated;
   const native = role === "combobox" ? element.querySelector("select") : null;
   if (native) return heldValue(native, role);
@@ -85,24 +86,25 @@ function writtenIn(editor) {
  * @param {Element} element
  */
 export function statesOf(element) {
+  const aria = ariaOf(element);
   const input = element instanceof HTMLInputElement ? element : null;
   const native = input?.type === "checkbox" || input?.type === "radio";
-  const checked = native ? (input.indeterminate && input.type === "checkbox" ? "mixed" : String(input.checked)) : element.ariaChecked;
+  const checked = native ? (input.indeterminate && input.type === "checkbox" ? "mixed" : String(input.checked)) : aria.ariaChecked;
   const details = element.localName === "summary" ? element.parentElement : null;
-  const expanded = details instanceof HTMLDetailsElement ? String(details.open) : element.ariaExpanded;
+  const expanded = details instanceof HTMLDetailsElement ? String(details.open) : aria.ariaExpanded;
   const states = {
     checked: checked === "true",
-    mixed: checked === "mixed" || element.ariaPressed === "mixed",
-    pressed: element.ariaPressed === "true",
-    selected: element.ariaSelected === "true",
+    mixed: checked === "mixed" || aria.ariaPressed === "mixed",
+    pressed: aria.ariaPressed === "true",
+    selected: aria.ariaSelected === "true",
     current: !["false", "", null].includes(element.ariaCurrent),
     expanded: expanded === "true",
     collapsed: expanded === "false",
     multiple: matches(element, "select[multiple], input[type=file][multiple], [aria-multiselectable=true]"),
-    required: matches(element, ":required, [aria-required=true]"),
-    readonly: matches(element, "input[readonly], textarea[readonly], [aria-readonly=true]"),
-    invalid: matches(element, ":user-invalid, [aria-invalid=true]"),
-    disabled: isDisabled(element),
+    required: matches(element, ":required") || aria.ariaRequired === "true",
+    readonly: matches(element, "input[readonly], textarea[readonly]") || aria.ariaReadOnly === "true",
+    invalid: matches(element, ":user-invalid") || aria.ariaInvalid === "true",
+    disabled: isDisabled(element) || aria.ariaDisabled === "true",
     "sorted=ascending": element.closest("[aria-sort]")?.ariaSort === "ascending",
     "sorted=descending": element.closest("[aria-sort]")?.ariaSort === "descending",
     draggable: element.getAttribute("draggable") === "true",
