@@ -131,6 +131,8 @@ func TestSelectOption(t *testing.T) {
 	const (
 		options = ` onchange="log.push([...selectedOptions].map((o) => o.value))"><option value=dk>Denmark<option value=no>Norway (+47)<option value=kr>Korea, South<option disabled>Atlantis</select>`
 		native  = `<select id=it` + options
+		grouped = `<select id=it onchange="log.push(value)"><option><optgroup label=Oregon><option value=or>Portland<option>Other
+			<optgroup label=Maine><option value=me>Portland<option>Other</select>`
 		// The list mounts at the end of the page when its widget is clicked.
 		widget = `<script>function openList(names, role = "option") {
 			window.list?.remove(); list = document.body.appendChild(document.createElement("ul"));
@@ -145,6 +147,8 @@ func TestSelectOption(t *testing.T) {
 		{name: "by a word of the label", html: native, value: "Norway", want: "no"},
 		{name: "none matches", html: native, value: "Sweden", fails: `"Denmark", "Norway (+47)"`},
 		{name: "disabled", html: native, value: "Atlantis", fails: "disabled"},
+		{name: "one label in two groups", html: grouped, value: "Portland", fails: `"Portland (Oregon)", "Other", "Portland (Maine)"`},
+		{name: "by label and group", html: grouped, value: "Portland (Maine)", want: "me"},
 		{name: "several", html: `<select id=it multiple` + options, value: "Denmark, no", want: "dk,no"},
 		{name: "several, as a list", html: `<select id=it multiple` + options, value: `["dk", "Korea, South"]`, want: "dk,kr"},
 		{name: "put back by the page", html: `<select id=it onchange="selectedIndex = 0"><option>A<option>B</select>`, value: "B", fails: `"A"`},

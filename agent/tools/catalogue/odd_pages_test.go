@@ -27,6 +27,9 @@ func TestViewsOfOddPages(t *testing.T) {
 		{"days that their calendar listens for", `<div onclick=""><div>` + strings.Repeat(`<b style="cursor:pointer">7</b> `, 6) + `</div></div>`, `button "7"`, `"7 7`},
 		{"a caption after its checkbox", `<p>Terms</p><input type=checkbox> Send news`, `near="Send news"`, `near="Terms"`},
 		{"a state that only a class tells", `<p class="tab tab--active" onclick="">One</p><p class="not-disabled" onclick="">Two</p>`, " selected", "disabled"},
+		{"icons in cells", `<table><tr><td>SSO<td><svg class="lucide lucide-check" width=16 height=16></svg><td><svg class=icon-ban width=16 height=16 style="opacity:0"></svg></table>`,
+			"| SSO | check |  |", "ban"},
+		{"stars", `<input type=radio id=a value=4 hidden><label for=a title="4 stars">★</label><button title=Tip>Go</button>`, `hint="4 stars"`, "Tip"},
 		{"a bound that stands for none", `<input type=number min=-9007199254740991 max=5>`, `max="5"`, "min="},
 		{"text that is faded or unpainted", `Seen<p style="filter:opacity(0)">Unseen</p><div style="opacity:.1"><p style="opacity:.1">Unseen</p></div>
 			<svg><text y=15 fill=none>Unseen</text></svg><p style="color:oklch(1 0 0)">Unseen</p><p style="position:absolute;right:-9999px">Unseen</p>`, "Seen", "Unseen"},
@@ -85,9 +88,7 @@ func TestCustomElementsThatKeepTheirRolesInside(t *testing.T) {
 		<x-box tabindex=0 data-role=tab data-aria-selected=true data-aria-disabled=true>Specs</x-box> <x-box tabindex=0>Plain</x-box>
 		<script>customElements.define("x-box", class extends HTMLElement { inside = Object.assign(this.attachInternals(), this.dataset) })</script>`)
 	assert.Equal(t, `switch "Dark" @e1
-◐
 slider "Volume" @e2 value="3" min="0" max="9"
-o
 tab "Specs" @e3 selected disabled
 Plain`, s.Page())
 

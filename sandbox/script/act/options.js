@@ -4,7 +4,7 @@ import { facts } from "../see/facts.js";
 import { nameOf, textOf, tidy } from "../see/names.js";
 import { isDisabled, roleOf } from "../see/roles.js";
 import { closest, contains, focused, parentOf, queryAll, referredTo } from "../see/tree.js";
-import { optionsOf, valueOf } from "../see/values.js";
+import { labeller, optionsOf, valueOf } from "../see/values.js";
 import { boxOf, faceOf, isVisible } from "../see/visibility.js";
 import { aim, controlOf } from "./aim.js";
 import { announceChange } from "./field.js";
@@ -80,8 +80,9 @@ export function chooseNative(element, texts, needs) {
   const aimed = aim(select, needs);
   if (aimed.obstacle) return aimed;
   select.focus({ preventScroll: true });
-  const options = [...select.options].filter((option) => !option.hidden).map((option) => ({ element: option, label: tidy(option.label), value: option.value }));
-  const named = control instanceof HTMLOptionElement && !texts[0] ? [control.label] : texts;
+  const labelOf = labeller(select);
+  const options = [...select.options].filter((option) => !option.hidden).map((option) => ({ element: option, label: tidy(labelOf(option)), value: option.value }));
+  const named = control instanceof HTMLOptionElement && !texts[0] ? [labelOf(control)] : texts;
   const wanted = named.flatMap((text) => (select.multiple && !match(options, text, false) ? text.split(",").filter(Boolean) : text));
   if (wanted.length > 1 && !select.multiple) return { ...aimed, native: true, refusal: "it takes only one option" };
   const chosen = new Set();
@@ -96,7 +97,7 @@ export function chooseNative(element, texts, needs) {
     for (const option of select.options) option.selected = chosen.has(option);
     announceChange(select);
   }
-  return { ...aimed, native: true, labels: [...chosen].map((option) => tidy(option.label)) };
+  return { ...aimed, native: true, labels: [...chosen].map(labelOf).map(tidy) };
 }
 
 /**
@@ -229,7 +230,7 @@ export function readChoice(labels) {
   if (!widget.isConnected) return { shown: "", confirmed: false, open: false };
   const shown = valueOf(widget, roleOf(widget));
   if (widget instanceof HTMLSelectElement) {
-    const selected = [...widget.selectedOptions].map((each) => tidy(each.label));
+    const selected = [...widget.selectedOptions].map(labeller(widget)).map(tidy);
     return { shown, confirmed: selected.length === labels.length && labels.every((label) => selected.includes(label)), open: false, unchanged: true };
   }
   const open = Boolean(choice.closable) && widget.ariaExpanded !== "false" && shownOptions().length > 0;

@@ -7,8 +7,8 @@ import { idOf } from "./refs.js";
 import { CONTROL_ROLES, FIELD_ROLES, isFrame } from "./roles.js";
 import { visibleText } from "./text.js";
 import { matches, parentOf, referredTo } from "./tree.js";
-import { optionsOf, statesOf, valueOf } from "./values.js";
-import { boxOf, faceOf, isDrawn, isFaced, scopeOf } from "./visibility.js";
+import { labeller, optionsOf, statesOf, valueOf } from "./values.js";
+import { boxOf, faceOf, isDrawn, isFaced, isVisible, scopeOf } from "./visibility.js";
 
 /** @import {Line, Lines} from "./lines.js" */
 /** @import {Scope} from "./visibility.js" */
@@ -44,11 +44,35 @@ export function controlLine(element, role, name = nameOf(element, role)) {
     min: bound(element.getAttribute("min") ?? ariaOf(element).ariaValueMin),
     max: bound(element.getAttribute("max") ?? ariaOf(element).ariaValueMax),
     error: states.includes("invalid") ? errorOf(element) : "",
-    hint: name ? "" : FIELD_ROLES.has(role) ? (element.getAttribute("name") ?? "") : hintOf(element),
+    hint: hintFor(element, role, name),
   }).filter(([, text]) => text);
   const options = optionsOf(element);
-  const labels = options.slice(0, MOST_OPTIONS).map((option) => tidy(option.label || option.value));
+  const labelOf = labeller(element);
+  const labels = options.slice(0, MOST_OPTIONS).map((option) => tidy(labelOf(option) || option.value));
   return { kind: "node", role, name, id: idOf(element), states, details, options: labels, count: options.length };
+}
+
+/**
+ * Returns a word from the markup for a control whose name is missing, or is only a sign such as ★ or ‹.
+ * @param {Element} element
+ * @param {string} role
+ * @param {string} name
+ */
+function hintFor(element, role, name) {
+  if (!name) return FIELD_ROLES.has(role) ? (element.getAttribute("name") ?? "") : hintOf(element);
+  if (/[\p{L}\p{N}]/u.test(name)) return "";
+  return tidy(faceOf(element).getAttribute("title") ?? (role === "radio" ? element.getAttribute("value") : null) ?? "");
+}
+
+/**
+ * Returns the line of the icon that an element shows, such as the tick in a table of features, if it shows one.
+ * @param {Element} element
+ * @returns {OwnLine | null}
+ */
+export function iconLine(element) {
+  const icon = element.querySelector("svg, i, span[class*=icon]");
+  const name = icon && boxOf(icon).width > 0 && isVisible(icon) ? hintOf(icon) : "";
+  return name ? { kind: "node", role: "img", name } : null;
 }
 
 /**

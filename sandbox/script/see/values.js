@@ -61,7 +61,7 @@ function heldValue(element, role) {
     return VALUELESS_INPUTS.has(element.type) ? "" : (element.ariaValueText ?? element.value);
   }
   if (element instanceof HTMLTextAreaElement) return element.value;
-  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => option.label).join(", ");
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(labeller(element)).join(", ");
   if (element instanceof HTMLProgressElement) return element.position < 0 ? "" : `${Math.round(element.position * 100)}%`;
   if (element instanceof HTMLMeterElement) return String(element.value);
   const stated = ariaOf(element).ariaValueText ?? ariaOf(element).ariaValueNow;
@@ -121,4 +121,19 @@ export function statesOf(element) {
 export function optionsOf(element) {
   const list = element instanceof HTMLInputElement ? element.list : element instanceof HTMLSelectElement ? element : null;
   return [...(list?.options ?? [])].filter((option) => !option.hidden && !option.disabled);
+}
+
+/**
+ * Returns what gives the labels of a field's options. Where different choices share one, each gets its group's too.
+ * @param {Element} field
+ * @returns {(option: HTMLOptionElement) => string}
+ */
+export function labeller(field) {
+  const grouped = field instanceof HTMLSelectElement && field.querySelector("optgroup") ? [...field.options] : [];
+  const namesakes = Map.groupBy(grouped, (option) => option.label);
+  return (option) => {
+    const shared = namesakes.get(option.label)?.some((other) => other.value !== option.value);
+    const group = shared && option.closest("optgroup");
+    return group ? `${option.label} (${group.label})` : option.label;
+  };
 }

@@ -2,7 +2,7 @@
 
 import { beyond, eachInBand, outside, piecesOf } from "./band.js";
 import { clickTarget, onlyRelays } from "./clickable.js";
-import { clickableLine, controlLine, ownLine } from "./controls.js";
+import { clickableLine, controlLine, iconLine, ownLine } from "./controls.js";
 import { suspect } from "./hosts.js";
 import { legibleBox } from "./legibility.js";
 import { Lines } from "./lines.js";
@@ -368,6 +368,8 @@ export class Walk {
     const inRow = scope.element.role === "gridcell" && scope.style.cursor !== "pointer" && scope.element.hasAttribute("tabindex");
     if (inRow) this.#content(scope, far);
     else this.#leaf(scope, "", far);
+    const icon = this.lines.endLine() === start && iconLine(scope.element);
+    if (icon) this.lines.add({ ...icon, far }, scope.element);
     this.#cells = cells;
     cells.push({ element: scope.element, lines: this.lines.takeFrom(start), id: inRow ? idOf(scope.element) : 0 });
   }
