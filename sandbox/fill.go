@@ -43,7 +43,7 @@ type field struct {
 }
 
 func (f field) takesText() bool {
-	return slices.Contains([]string{"text", "editor", "boxes", "value"}, f.Kind)
+	return slices.Contains([]string{"text", "editor", "boxes", "segment", "value"}, f.Kind)
 }
 
 // pastes reports whether the text has too many lines to go in any other way.
@@ -192,6 +192,8 @@ func (a *act) enter(ctx context.Context, e *Element, en entry) (f field, err err
 			return e.Frame.Run(ctx, "setField", nil)
 		case "boxes":
 			return e.Frame.fillBoxes(ctx, f.Text)
+		case "segment":
+			return e.Frame.typeEach(ctx, f.Text, en.Placeholders != "")
 		}
 		return e.Frame.fillText(ctx, en, f)
 	})

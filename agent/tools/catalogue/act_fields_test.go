@@ -104,6 +104,9 @@ func TestFillValues(t *testing.T) {
 		{name: "date that can be read two ways", html: input("date value=2020-01-01"), value: "03/05/2030", fails: "YYYY-MM-DD", want: "2020-01-01"},
 		{name: "date that never was", html: input("date"), value: "2030-02-30", fails: "YYYY-MM-DD"},
 		{name: "date out of range", html: input("date max=2029-12-31"), value: "2030-03-05", says: "invalid", want: "2030-03-05"},
+		{name: "a part of a date", value: "1990", judge: "[it.textContent, log]", want: "1990,1,9,9,0",
+			html: `<span id=it role=spinbutton contenteditable onfocus="digits = ''" onkeydown="log.push(event.key)"
+				onbeforeinput="textContent = digits += event.data[0]; return false">2000</span><script>it.focus(); digits = "2000"</script>`},
 		{name: "time", html: input("time"), value: "2:30 PM", want: "14:30"},
 		{name: "date and time", html: input("datetime-local"), value: "5 Mar 2030 at 12am", want: "2030-03-05T00:00"},
 		{name: "month", html: input("month"), value: "March 2030", want: "2030-03"},

@@ -30,6 +30,7 @@ func TestViewsOfOddPages(t *testing.T) {
 		{"icons in cells", `<table><tr><td>SSO<td><svg class="lucide lucide-check" width=16 height=16></svg><td><svg class=icon-ban width=16 height=16 style="opacity:0"></svg></table>`,
 			"| SSO | check |  |", "ban"},
 		{"stars", `<input type=radio id=a value=4 hidden><label for=a title="4 stars">★</label><button title=Tip>Go</button>`, `hint="4 stars"`, "Tip"},
+		{"colours to choose from", `<input type=radio name=colour value=navy><input type=radio name=colour value=red>`, `hint="navy"`, "colour"},
 		{"a bound that stands for none", `<input type=number min=-9007199254740991 max=5>`, `max="5"`, "min="},
 		{"text that is faded or unpainted", `Seen<p style="filter:opacity(0)">Unseen</p><div style="opacity:.1"><p style="opacity:.1">Unseen</p></div>
 			<svg><text y=15 fill=none>Unseen</text></svg><p style="color:oklch(1 0 0)">Unseen</p><p style="position:absolute;right:-9999px">Unseen</p>`, "Seen", "Unseen"},

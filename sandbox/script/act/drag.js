@@ -1,6 +1,6 @@
 // Where a drag should end, and whether it moved anything.
 
-import { closest, contains, parentOf } from "../see/tree.js";
+import { contains, parentOf } from "../see/tree.js";
 
 /** How far from an item's middle a drop lands, as a share of its size. Sorted lists choose a side by the half. */
 const PAST_MIDDLE = 0.3;
@@ -16,7 +16,8 @@ const PAST_MIDDLE = 0.3;
 export function dropPoint(element, from, side, scroll) {
   if (!element.isConnected) return { obstacle: "gone" };
   const start = middleOf(element);
-  const scrolled = scroll && !document.elementsFromPoint(start.x, start.y).some((hit) => contains(element, hit) || contains(hit, element) && hit === parentOf(element));
+  const inView = document.elementsFromPoint(start.x, start.y).some((hit) => contains(element, hit) || hit === parentOf(element));
+  const scrolled = scroll && !inView;
   if (scrolled) element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
   const point = middleOf(element);
   const neighbour = [element.previousElementSibling, element.nextElementSibling].find((other) => other?.localName === element.localName);
@@ -44,11 +45,10 @@ function middleOf(element) {
  */
 export function standingOf(element) {
   let { x, y } = middleOf(element);
-  closest(parentOf(element), (ancestor) => {
+  for (let ancestor = parentOf(element); ancestor; ancestor = parentOf(ancestor)) {
     x += ancestor.scrollLeft;
     y += ancestor.scrollTop;
-    return false;
-  });
+  }
   const value = element instanceof HTMLInputElement && element.type === "range" ? element.value : element.ariaValueNow;
   return [Math.round(x), Math.round(y), value, element.getBoundingClientRect().width, element.textContent?.slice(0, 80)].join();
 }

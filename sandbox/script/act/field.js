@@ -76,6 +76,12 @@ export function enterField(element, request, needs) {
   const boxed = entry.boxes.length > 1 && (entry.boxes[0].maxLength === 1 ? length > 1 : request.again && length === entry.boxes.length);
   for (const each of boxed ? entry.boxes : [field]) mask(each, request);
 
+  if (role === "spinbutton" && field.isContentEditable && text) {
+    // A part of a date begins afresh when it gets the keyboard. Selecting or deleting in it would reach the other parts.
+    if (hadFocus && !request.append) field.blur();
+    field.focus({ preventScroll: true });
+    return { ...aimed, kind: "segment", text };
+  }
   const kind = type in FORMATS && type !== "number" ? "value" : boxed ? "boxes" : isPlain(field) ? "text" : "editor";
   if (kind === "text" && !request.append) /** @type {HTMLInputElement} */ (field).select();
   else if (request.append && !hadFocus) moveToEnd(field);
@@ -237,7 +243,7 @@ function mask(field, { placeholders, append }) {
     masked.add(field);
     standIn(field, placeholders);
     field.style.setProperty(MASKING, "disc", "important");
-  } else if (!placeholders && !append && masked.has(field)) {
+  } else if (!append && masked.has(field)) {
     // Not before the secret is replaced: the new text may never take.
     field.addEventListener("input", unmask, { once: true });
   }

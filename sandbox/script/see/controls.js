@@ -59,9 +59,11 @@ export function controlLine(element, role, name = nameOf(element, role)) {
  * @param {string} name
  */
 function hintFor(element, role, name) {
-  if (!name) return FIELD_ROLES.has(role) ? (element.getAttribute("name") ?? "") : hintOf(element);
   if (/[\p{L}\p{N}]/u.test(name)) return "";
-  return tidy(faceOf(element).getAttribute("title") ?? (role === "radio" ? element.getAttribute("value") : null) ?? "");
+  if (FIELD_ROLES.has(role)) return element.getAttribute("name") ?? "";
+  const told = faceOf(element).getAttribute("title") || (role === "radio" && element.getAttribute("value")) || "";
+  if (told && told !== name) return tidy(told);
+  return name ? "" : hintOf(element);
 }
 
 /**
