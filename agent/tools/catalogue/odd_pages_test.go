@@ -95,8 +95,16 @@ Plain`, s.Page())
 
 	assert.Contains(t, s.act("check", "#it"), "is now checked")
 	assert.Contains(t, s.act("fill", "#level", "5"), "now stands at 5")
-	s.Eval(`it.inside.ariaLabel = "Night"`)
-	assert.Contains(t, s.Page(), `switch "Night" @e1 checked`)
+
+	// The toast's timer is due well after the reader's look at it, and timers run in order.
+	s.Eval(`new Promise((done) => {
+		it.inside.ariaLabel = "Night"
+		const toast = document.body.appendChild(Object.assign(document.createElement("p"), {textContent: "Saved"}))
+		setTimeout(() => setTimeout(() => done(toast.remove()), 200))
+	})`)
+	view := s.Page()
+	assert.Contains(t, view, `switch "Night" @e1 checked`)
+	assert.Contains(t, view, `now gone: "Saved"`, "although the page was read twice")
 }
 
 func TestSecretsThatAPageRepeatsStayHidden(t *testing.T) {
