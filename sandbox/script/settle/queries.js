@@ -17,11 +17,20 @@ export function contentOrigin(owner) {
 
 /** Scrolls an element into view, waits until it has been drawn there, and returns its box. @param {Element} element */
 export async function expose(element) {
-  const patience = 2000;
+  const patience = 5000;
   element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  if (scripted()) await within(nextFrame().then(nextFrame), patience);
+  // The documents around a frame hear of the scroll by a message, and only then is the frame drawn.
+  const shown = window !== top && element.checkVisibility() ? onScreen(element).then(nextFrame) : Promise.resolve();
+  if (scripted()) await within(shown.then(nextFrame).then(nextFrame), patience);
   const { x, y, width, height } = element.getBoundingClientRect();
   return { x, y, width, height };
+}
+
+/** Resolves when an element is within the tab's viewport. @param {Element} element */
+function onScreen(element) {
+  return new Promise((resolve) => {
+    new IntersectionObserver((entries, observer) => entries.some((entry) => entry.isIntersecting) && resolve(observer.disconnect())).observe(element);
+  });
 }
 
 /** @param {string} text */
