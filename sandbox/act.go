@@ -44,19 +44,18 @@ func (t *Tab) perform(steps func(*act) (string, error)) (Account, error) {
 
 // settle gives input to a frame and waits for what it sets off. It returns errInterrupted if no more can follow.
 func (a *act) settle(ctx context.Context, frame *Frame, input func(context.Context) error) error {
-	return a.follow(frame, func() (Effects, error) { return a.tab.Settle(ctx, input) })
+	return a.settleAfter(ctx, frame, nil, input)
 }
 
-// settleAfter is settle for input that calls of the frame's script make ready.
+// settleAfter is settle for input that calls of the frame's script make ready. Unless it fails, the input was given.
 func (a *act) settleAfter(ctx context.Context, frame *Frame, ready, input func(context.Context) error) error {
-	return a.follow(frame, func() (Effects, error) { return a.tab.settle(ctx, frame, ready, input) })
-}
-
-func (a *act) follow(frame *Frame, settle func() (Effects, error)) error {
-	document := frame.Document()
-	effects, err := settle()
+	document, given := frame.Document(), false
+	effects, err := a.tab.settle(ctx, frame, ready, func(ctx context.Context) error {
+		given = true
+		return input(ctx)
+	})
 	a.effects = a.effects.then(effects)
-	if err == nil && (a.tab.Dialog() != nil || a.tab.life.Err() != nil || !frame.Attached() || frame.Document() != document) {
+	if err == nil && (!given || a.tab.Dialog() != nil || a.tab.life.Err() != nil || !frame.Attached() || frame.Document() != document) {
 		return errInterrupted
 	}
 	return err

@@ -28,9 +28,10 @@ type look struct {
 	Answer    jsonv2.Value `json:"answer"`
 }
 
-// A question is a call of an export that goes with each look at one frame.
+// A question is a call of an export that goes with each look at one document.
 type question struct {
 	frame  *Frame
+	world  string
 	call   []any        // the export's name and its arguments
 	result jsonv2.Value // that of the latest look, if it gave one
 }
@@ -41,10 +42,10 @@ type answer func(ctx context.Context, out any) error
 // afterwards asks for an export's result as the page stands once the action in progress has settled. The action's looks
 // bring it along, which saves a round trip, so the export must bear being called more than once.
 func (f *Frame) afterwards(name string, args ...any) answer {
-	q := &question{frame: f, call: append([]any{name}, args...)}
 	b := f.tab.browser
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	q := &question{frame: f, world: f.world.unique, call: append([]any{name}, args...)}
 	if w := f.tab.watch; w != nil {
 		w.question = q
 	}
@@ -111,7 +112,7 @@ func (w *watch) look(ctx context.Context, b *Browser, budget time.Duration, pace
 	b.mu.Lock()
 	for _, frame := range w.frames() {
 		args := []any{budget.Milliseconds(), pace}
-		if q := w.question; q != nil && q.frame == frame {
+		if q := w.question; q != nil && q.world == frame.world.unique {
 			args = append(args, q.call)
 		}
 		calls = append(calls, frame.send("settle", args...))

@@ -166,16 +166,19 @@ func (a *act) pressInPlace(ctx context.Context, e *Element, g Gesture) (missed b
 		stopped = e.Frame.afterwards("closeSights")
 		return a.tab.main.input(ctx, g.commands(at)...)
 	})
-	if err != nil {
+	switch {
+	case stopped == nil && errors.Is(err, errInterrupted):
+		return false, fmt.Errorf("the page moved on before %s could be pressed", e)
+	case stopped == nil:
 		return false, err
 	}
-	// A document that can no longer be asked has taken the press.
-	missed = stopped(ctx, &missed) == nil && missed
+	// A document that can no longer be asked has taken the press. Those around it must stop watching all the same.
+	missed = err == nil && stopped(ctx, &missed) == nil && missed
 	for outer := e.Frame.parent; outer != nil; outer = outer.parent {
 		var there bool
 		missed = outer.Run(ctx, "closeSights", &there) == nil && there || missed
 	}
-	return missed, nil
+	return missed, err
 }
 
 func (s Spot) aim(ctx context.Context, n needs) (Point, error) {

@@ -20,14 +20,16 @@ const scriptPatience = 3 * time.Second
 // The action's error is returned as it is, unless the action only lost its page to a dialog or to the tab's closing.
 // The Effects are valid with an error too. A call from inside another action only runs its own.
 func (t *Tab) Settle(ctx context.Context, action func(context.Context) error) (Effects, error) {
-	return t.settle(ctx, nil, nothing, action)
+	return t.settle(ctx, nil, nil, action)
 }
 
-func nothing(context.Context) error { return nil }
-
-// settle is Settle for an action that calls of one frame's script first make ready. They begin the watch there, and so
-// save a round trip. Input takes another way into the page, and must wait until every frame has begun.
+// settle is Settle for an action that calls of one frame's script first make ready, unless ready is nil.
+// They begin the watch there, and so save a round trip. Input takes another way into the page, and must wait until
+// every frame has begun.
 func (t *Tab) settle(ctx context.Context, called *Frame, ready, action func(context.Context) error) (Effects, error) {
+	if ready == nil {
+		called, ready = nil, nothing
+	}
 	b := t.browser
 	w := &watch{began: time.Now(), calls: map[string]int{}, renewing: map[string]bool{}}
 	b.mu.Lock()
@@ -72,6 +74,8 @@ func (t *Tab) settle(ctx context.Context, called *Frame, ready, action func(cont
 	b.mu.Unlock()
 	return effects, errors.Join(err, b.flushReports(ctx))
 }
+
+func nothing(context.Context) error { return nil }
 
 // wait returns when nothing that the action set off is left.
 func (w *watch) wait(ctx context.Context, b *Browser) error {

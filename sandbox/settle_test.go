@@ -89,6 +89,20 @@ func TestLateChangesAreWaitedFor(t *testing.T) {
 	}
 }
 
+func TestAFillThatOpensAPageWaitsForThatPage(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{
+		"/":     `<input oninput="if (value.length == 4) location = '/home'">`,
+		"/home": `<title>Home</title><style>@keyframes in { from { opacity: 0 } }</style><p style="animation: in 900ms" onanimationend="textContent = 'Welcome'">Loading`,
+	})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	field, err := tab.Resolve(t.Context(), "input")
+	require.NoError(t, err)
+	_, err = field.Fill(t.Context(), "1234", nil)
+	require.NoError(t, err)
+	assert.Equal(t, "Home: Welcome", tab.Title()+": "+bodyText(t, tab))
+}
+
 func TestWhatNeverEndsDoesNotHoldTheView(t *testing.T) {
 	t.Parallel()
 	const button = `<button onclick="this.textContent = 'clicked'">Go</button><p id=p></p>`

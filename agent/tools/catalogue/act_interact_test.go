@@ -210,6 +210,14 @@ func TestActingInFrames(t *testing.T) {
 	}
 }
 
+func TestAClickThatRemovesItsFrameLeavesThePageFreeForTheNext(t *testing.T) {
+	s := newStage(t, func(c *tools.Config) { c.Vision = true })
+	s.show(`<body style="height:500px" onclick="log.push('page')"><iframe srcdoc="<button onclick='frameElement.remove()'>Agree</button>"></iframe>`)
+	s.act("click", s.Ref(`button "Agree"`))
+	s.act("click", "400,300")
+	assert.Equal(t, "page", s.Eval("log"))
+}
+
 func TestACoveredFrameTakesNoClick(t *testing.T) {
 	s := newStage(t, toolstest.Impatient)
 	s.show(`<iframe src="` + s.address("localhost", button) + `"></iframe><div style="position:fixed;inset:0" onclick="log.push('cover')">Subscribe</div>`)

@@ -24,6 +24,7 @@ export const dispatch = performance.dispatchEvent.bind(performance);
  * @property {number} delay
  * @property {boolean} [spent] it has come round for too long to be waited for
  * @property {number} shadow the timer of ours that follows it
+ * @property {() => void} [ended] what that calls
  * @property {() => void} [fire] does now what the page's timer would do later, and clears that
  */
 
@@ -59,7 +60,13 @@ export function open() {
 
 /** Waits for one more round of the timers that were given up on, since they may be polling for what has just come. */
 export function recallPolls() {
-  for (const timer of awaited.values()) timer.spent = false;
+  for (const timer of awaited.values()) {
+    if (timer.spent && timer.kind === "interval") { // its shadow may have fallen behind, and be about to end
+      clear(timer.shadow);
+      timer.shadow = set(/** @type {() => void} */ (timer.ended), timer.delay);
+    }
+    timer.spent = false;
+  }
 }
 
 /** Calls a page's answer to a change of size. A timeout that it sets only waits for the changes to stop. @param {() => void} call */
@@ -105,7 +112,7 @@ export function noteTimer(id, [callback, wanted, ...args], repeats) {
   const track = () => {
     const spent = !follows(origin, delay);
     if (spent && !(watchingAction() && delay <= POLL && fired.has(origin))) return;
-    const timer = { delay, spent, shadow: set(ended, delay) };
+    const timer = { delay, spent, ended, shadow: set(ended, delay) };
     awaited.set(id, repeats ? { ...timer, kind: "interval" } : { ...timer, kind: timeoutKind, fire: callable && !spent ? fire : undefined });
   };
   track();
