@@ -123,6 +123,18 @@ func TestEvenTheShortestRunHasAVideo(t *testing.T) {
 	assert.Equal(t, []string{"red"}, hues)
 }
 
+func TestATabIsPicturedAsSoonAsItIsThere(t *testing.T) {
+	t.Parallel()
+	browser := sandboxtest.Browser(t, patient)
+	for tab, count := activeTab(t, browser), 0; count < 3; count++ {
+		picture, err := tab.Screenshot(t.Context(), sandbox.ScreenshotOptions{})
+		require.NoError(t, err)
+		assert.NotEmpty(t, picture)
+		tab, err = browser.NewTab(t.Context())
+		require.NoError(t, err)
+	}
+}
+
 func TestAScreenshotMayOverlapANavigation(t *testing.T) {
 	t.Parallel()
 	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": "page"})

@@ -15,8 +15,9 @@ const (
 	jpegQuality = 70
 	// maxPictureSide bounds a picture of a whole page, in pixels.
 	maxPictureSide = 8000
-	maxRefusals    = 3
-	captureRetry   = 20 * time.Millisecond
+	// Chromium refuses a picture of a tab that it has yet to draw. It is asked again this often, for this long.
+	captureRetry    = 20 * time.Millisecond
+	refusalPatience = 10 * time.Second
 )
 
 // ScreenshotOptions say what to picture. The zero value is the viewport, as JPEG.
@@ -58,16 +59,16 @@ func (t *Tab) Screenshot(ctx context.Context, options ScreenshotOptions) ([]byte
 			Width: min(max(area.Width, 1), maxPictureSide), Height: min(max(area.Height, 1), maxPictureSide),
 		}
 	}
-	// No event says when a page that is being replaced can be pictured again. Chromium may also refuse the picture
-	// before it tells of the new page.
-	limit := time.Now().Add(t.browser.Settings().NavigationTimeout.Duration())
-	for refusals := 0; ; {
+	// No event says when a tab that is new, or whose page is being replaced, can be pictured.
+	for began := time.Now(); ; {
 		picture, err := t.capture(ctx, params)
-		_, refused := errors.AsType[*cdproto.Error](err)
-		if refused {
-			refusals++
+		var patience time.Duration
+		if _, refused := errors.AsType[*cdproto.Error](err); refused {
+			patience = refusalPatience
+		} else if errors.Is(err, ErrNavigated) {
+			patience = t.browser.Settings().NavigationTimeout.Duration()
 		}
-		if !refused && !errors.Is(err, ErrNavigated) || refusals > maxRefusals || time.Now().After(limit) {
+		if time.Since(began) >= patience {
 			return picture, err
 		}
 		select {

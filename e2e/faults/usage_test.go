@@ -3,7 +3,6 @@
 package faults
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -49,9 +48,12 @@ func (u usage) within(before usage) error {
 	return nil
 }
 
+// meter keeps its connection, since one that is still being closed would count as the node's.
+var meter = &http.Client{Transport: &http.Transport{}}
+
 func (n *node) usage() (u usage) {
 	http.DefaultClient.CloseIdleConnections()
-	response, err := http.Get(n.URL + "/metrics")
+	response, err := meter.Get(n.URL + "/metrics")
 	require.NoError(n.t, err)
 	defer response.Body.Close()
 	parser := expfmt.NewTextParser(model.UTF8Validation)
@@ -83,7 +85,7 @@ func (n *node) atRest() (u usage) {
 			changed = time.Now()
 		}
 		if time.Since(changed) < 2*time.Second {
-			return errors.New("it is still changing")
+			return fmt.Errorf("it is still changing, and holds %v", u)
 		}
 		return nil
 	})
