@@ -84,11 +84,12 @@ func (w *watch) wait(ctx context.Context, b *Browser) error {
 	pacer := pacer{keep: b.paced}
 	b.mu.Unlock()
 	for first := true; ; first = false {
-		if err := b.while(ctx, func() time.Time { return w.busyUntil(b) }); err != nil {
+		var before int // counted as nothing is found open, so that no cause comes between the two
+		if err := b.while(ctx, func() time.Time { before = w.stirred; return w.busyUntil(b) }); err != nil {
 			return err
 		}
 		b.mu.Lock()
-		tabs, before, left := slices.Clone(w.tabs), w.stirred, time.Until(w.deadline(b.options.Settings))
+		tabs, left := slices.Clone(w.tabs), time.Until(w.deadline(b.options.Settings))
 		b.mu.Unlock()
 		for _, tab := range tabs {
 			tab.stopOverdueLoad()

@@ -42,6 +42,23 @@ func TestLateChangesAreWaitedFor(t *testing.T) {
 		"timeouts that await a slow answer":     `<button onclick="let came; fetch('/slow?ms=830').then(() => came = 1); (function poll() { came ? ` + show + ` : setTimeout(poll, 200) })()">Go</button>`,
 		"a busy, polling page":                  `<button onclick="setTimeout(() => fetch('/slow?ms=50').then(() => ` + show + `), 50)">Go</button><script>setInterval(() => fetch('/slow?ms=5'), 40); (function draw() { requestAnimationFrame(draw) })()</script>`,
 	}
+	for name, script := range map[string]string{
+		"a task with a delay":               `scheduler.postTask(show, {delay: 100})`,
+		"tasks in the background":           `repeat(8, (next) => (work(3), scheduler.postTask(next, {priority: 'background'})), show)`,
+		"an interval after many frames":     `repeat(11, requestAnimationFrame, () => ticks(3, show))`,
+		"an interval that misses its beats": `ticks(4, show, (n) => n == 4 && work(200))`,
+		"frames after a long task":          `requestAnimationFrame(() => (repeat(6, requestAnimationFrame, show), setTimeout(work, 4, 1100)))`,
+		"an image that is slow to come":     `document.body.append(Object.assign(new Image(), {src: '/slow?ms=450', onerror: show}))`,
+		"a scroll like the last":            `requestAnimationFrame(() => { p.replaceWith(p.cloneNode(true)); p.onscroll = later; p.scrollTop = 5 })`,
+	} {
+		pages[name] = `<button onclick="` + script + `">Go</button><p id=p style="height: 5px; overflow: auto">.</p><script>
+			p.scrollTop = 5
+			const show = () => ` + show + `, later = () => setTimeout(show, 100)
+			const work = (ms) => { for (const end = performance.now() + ms; performance.now() < end; ); }
+			const repeat = (n, ask, then) => n ? ask(() => repeat(n - 1, ask, then)) : then()
+			const ticks = (n, then, each) => { const id = setInterval(() => (each?.(n), --n) || (clearInterval(id), then()), 20) }
+			</script>`
+	}
 	shared := sandboxtest.Pages{
 		"/slow": sandboxtest.AnswerAfter,
 		"/parts": func(w http.ResponseWriter, r *http.Request) {
@@ -82,10 +99,26 @@ func TestLateChangesAreWaitedFor(t *testing.T) {
 	for name, page := range pages {
 		t.Run(name, func(t *testing.T) {
 			shared["/"] = page
-			tab := sandboxtest.Open(t, browser, sandboxtest.Serve(t, shared).URL)
+			tab := sandboxtest.Load(t, browser, sandboxtest.Serve(t, shared).URL)
 			settledClick(t, tab, "button")
 			assert.Contains(t, bodyText(t, tab), "shown")
 		})
+	}
+}
+
+func TestAPollThatOutlastedOneActionIsWaitedForInTheNext(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/slow": sandboxtest.AnswerAfter, "/": `<button>Go</button><script>
+		let answers = 0
+		onclick = () => setTimeout(() => {
+			let came
+			fetch('/slow?ms=610').then(() => came = true)
+			const id = setInterval(() => came && (clearInterval(id), document.title = ++answers), 100)
+		})</script>`})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	for _, want := range []string{"1", "2"} {
+		settledClick(t, tab, "button")
+		assert.Equal(t, want, tab.Title())
 	}
 }
 

@@ -51,6 +51,8 @@ var disabledFeatures = []string{
 	"SpareRendererForSitePerProcess", // an idle process for each browser, and a launch during each first page
 	// These make a page wait for its next frame, or cost a new frame host for each document.
 	"DeferRendererTasksAfterInput", "PaintHolding", "RenderDocument", "BackForwardCache",
+	// These put off a script that has come, while the page looks idle.
+	"ConsumeCodeCacheOffThread", "LowPriorityAsyncScriptExecution",
 }
 
 // preferences make the full browser download a PDF, as the shell does, and keep it from preloading and from prompts.

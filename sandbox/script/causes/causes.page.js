@@ -1,19 +1,30 @@
 // Runs in the page's own world, to learn what an isolated one cannot: which timers, frames and answers the page waits for.
 // It speaks with settle/causes.js by events on `performance`, which both worlds share and document.open() leaves alone.
 
-import { debouncing, dispatch, hurry, noteQuestion, noteTimer, open, recallPolls, release, watch, watchingAction } from "./ledger.js";
-import { afterCall, afterMethod, afterNew, callingThrough, duringMethod } from "./wrap.js";
+import { debouncing, dispatch, hurry, noteQuestion, noteTask, noteTimer, open, recallPolls, release, watch, watchingAction } from "./ledger.js";
+import { afterCall, afterMethod, afterNew, beforeCallback, callingThrough, duringMethod } from "./wrap.js";
 
-const { CustomEvent, performance } = window;
+const { CustomEvent, performance, scheduler } = /** @type {typeof window & {scheduler: object}} */ (window);
 
 window.setTimeout = afterCall(setTimeout, (id, args) => noteTimer(id, args, false));
 window.setInterval = afterCall(setInterval, (id, args) => noteTimer(id, args, true));
 window.clearTimeout = afterCall(clearTimeout, (_, [id]) => release(id));
 window.clearInterval = afterCall(clearInterval, (_, [id]) => release(id));
 
-const asked = { frame: false, idleTurn: false };
-window.requestAnimationFrame = afterCall(requestAnimationFrame, () => (asked.frame = true));
-window.requestIdleCallback = afterCall(requestIdleCallback, () => (asked.idleTurn = true));
+let frame = false;
+window.requestAnimationFrame = afterCall(requestAnimationFrame, () => (frame = true));
+
+// Chromium may put off one idle callback and run the next, so that one of ours proves nothing about the page's.
+/** @type {Set<number>} */
+const idlers = new Set();
+const whenIdle = afterCall(beforeCallback(requestIdleCallback, (id) => idlers.delete(id)), (id) => idlers.add(id));
+window.requestIdleCallback = whenIdle;
+window.cancelIdleCallback = afterCall(cancelIdleCallback, (_, [id]) => idlers.delete(id));
+
+afterMethod(scheduler, "postTask", (_, [callback, options]) => {
+  noteTask(callback, options?.delay);
+  if (options?.priority === "background") whenIdle(() => {}); // nothing else comes after all such tasks
+});
 
 // A page that was there before this script may have made some already.
 let observesLayout = document.readyState !== "loading";
@@ -61,11 +72,12 @@ if (isSecureContext) {
 
 performance.addEventListener("porthole-watch", (event) => {
   watch(/** @type {CustomEvent} */ (event).detail);
-  asked.frame = asked.idleTurn = false;
+  frame = false;
+  idlers.clear();
 });
 performance.addEventListener("porthole-hurry", hurry);
 performance.addEventListener("porthole-recall", recallPolls);
 performance.addEventListener("porthole-causes-asked", () => {
-  dispatch(new CustomEvent("porthole-causes", { detail: { ...asked, observesLayout, timers: open() } }));
-  asked.frame = asked.idleTurn = false;
+  dispatch(new CustomEvent("porthole-causes", { detail: { frame, idleTurn: idlers.size > 0, observesLayout, timers: open() } }));
+  frame = false;
 });

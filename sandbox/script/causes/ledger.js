@@ -22,6 +22,7 @@ export const dispatch = performance.dispatchEvent.bind(performance);
  * @typedef {object} Awaited
  * @property {import("../settle/causes.js").Timer["kind"]} kind
  * @property {number} delay
+ * @property {number} ticked
  * @property {boolean} [spent] it has come round for too long to be waited for
  * @property {number} shadow the timer of ours that follows it
  * @property {() => void} [ended] what that calls
@@ -30,9 +31,9 @@ export const dispatch = performance.dispatchEvent.bind(performance);
 
 /** @type {keyof typeof LIMITS | null} */
 let watching = "load";
-/** @type {Map<number, Awaited>} By the id of the page's timer. Answers count down from -1. */
+/** @type {Map<number, Awaited>} By the id of the page's timer. Tasks and answers count down from -1. */
 const awaited = new Map();
-let lastAnswer = 0;
+let lastOwnId = 0;
 /** @type {"timeout" | "debounce"} */
 let timeoutKind = "timeout";
 /** @type {Map<string, number>} By their origin, which is a delay and a callback: timers that have fired in this watch, with the time their repeats took. */
@@ -55,7 +56,7 @@ export function watchingAction() {
 
 /** Lists what is still open. */
 export function open() {
-  return [...awaited.values()].filter(({ spent }) => !spent).map(({ kind, delay }) => ({ kind, delay }));
+  return [...awaited.values()].filter(({ spent }) => !spent).map(({ kind, delay, ticked }) => ({ kind, delay, ticked }));
 }
 
 /** Waits for one more round of the timers that were given up on, since they may be polling for what has just come. */
@@ -98,8 +99,10 @@ export function noteTimer(id, [callback, wanted, ...args], repeats) {
   const callable = typeof callback === "function";
   const code = callable ? apply(source, callback, []) : `${callback}`;
   const origin = `${delay} ${code.length} ${code.slice(0, 100)}`;
+  let ticked = 0;
 
   const ended = () => {
+    ticked += Math.max(delay, CLAMP);
     if (!fired.has(origin)) fired.set(origin, 0);
     release(id);
     if (repeats) track();
@@ -111,11 +114,20 @@ export function noteTimer(id, [callback, wanted, ...args], repeats) {
   };
   const track = () => {
     const spent = !follows(origin, delay);
-    if (spent && !(watchingAction() && delay <= POLL && fired.has(origin))) return;
-    const timer = { delay, spent, ended, shadow: set(ended, delay) };
+    if (spent && !(watchingAction() && delay <= POLL && (repeats || fired.has(origin)))) return;
+    const timer = { delay, ticked, spent, ended, shadow: set(ended, delay) };
     awaited.set(id, repeats ? { ...timer, kind: "interval" } : { ...timer, kind: timeoutKind, fire: callable && !spent ? fire : undefined });
   };
   track();
+}
+
+/**
+ * Notes a task that the page has just posted. It counts as a timer of code in a string, which cannot be hurried either.
+ * @param {unknown} callback
+ * @param {unknown} delay
+ */
+export function noteTask(callback, delay) {
+  if (typeof callback === "function") noteTimer(--lastOwnId, [apply(source, callback, []), delay], false);
 }
 
 /**
@@ -124,10 +136,10 @@ export function noteTimer(id, [callback, wanted, ...args], repeats) {
  * @param {() => void} [onSilence]
  */
 export function noteQuestion(origin, onSilence) {
-  const id = --lastAnswer;
+  const id = --lastOwnId;
   if (watching && follows(origin, 0)) {
     const { delay } = LIMITS[watching];
-    awaited.set(id, { kind: "answer", delay, shadow: set(() => (release(id), onSilence?.()), delay) });
+    awaited.set(id, { kind: "answer", delay, ticked: 0, shadow: set(() => (release(id), onSilence?.()), delay) });
   }
   return () => release(id);
 }

@@ -20,6 +20,23 @@ export function afterCall(native, then) {
 }
 
 /**
+ * Returns a transparent proxy of a function that takes a callback for later. It shows the id of each that is being called.
+ * @template {Function} F
+ * @param {F} native
+ * @param {(id: number) => void} due
+ * @returns {F}
+ */
+export function beforeCallback(native, due) {
+  return new Proxy(native, {
+    apply(target, self, args) {
+      /** @type {number} */
+      const id = apply(target, self, withCallbackThrough(args, (call) => (due(id), call())));
+      return id;
+    },
+  });
+}
+
+/**
  * Returns a transparent proxy of a class, which shows each instance.
  * @template {new (...args: any[]) => object} C
  * @param {C} native
@@ -44,21 +61,23 @@ export function afterNew(native, then) {
  * @returns {C}
  */
 export function callingThrough(native, through) {
-  /** @type {ProxyHandler<Function>} */
-  const handler = { apply: (callback, self, args) => through(() => apply(callback, self, args)) };
-  return new Proxy(native, {
-    construct: (target, args, kind) => construct(target, typeof args[0] === "function" ? args.with(0, new Proxy(args[0], handler)) : args, kind),
-  });
+  return new Proxy(native, { construct: (target, args, kind) => construct(target, withCallbackThrough(args, through), kind) });
+}
+
+/** @param {any[]} args of which the first should be a callback @param {(call: () => void) => void} through */
+function withCallbackThrough(args, through) {
+  if (typeof args[0] !== "function") return args;
+  return args.with(0, new Proxy(args[0], { apply: (callback, self, given) => through(() => apply(callback, self, given)) }));
 }
 
 /**
  * Gives one object a method of its own, which calls the inherited one and shows the result.
  * @param {object} object
  * @param {string} name
- * @param {(result: any) => void} then
+ * @param {(result: any, args: any[]) => void} then
  */
 export function afterMethod(object, name, then) {
-  override(object, name, (result) => (then(result), result));
+  override(object, name, (result, args) => (then(result, args), result));
 }
 
 /**
@@ -72,9 +91,9 @@ export function duringMethod(object, name, begun) {
   override(object, name, (promise) => promise?.finally?.(begun()) ?? promise);
 }
 
-/** @param {object} object @param {string} name @param {(result: any) => unknown} pass returns what the page gets */
+/** @param {object} object @param {string} name @param {(result: any, args: any[]) => unknown} pass returns what the page gets */
 function override(object, name, pass) {
   // Looked up each time, since the page may patch the prototype later.
-  const value = new Proxy(Reflect.get(object, name), { apply: (_, self, args) => pass(apply(Object.getPrototypeOf(object)[name], self, args)) });
+  const value = new Proxy(Reflect.get(object, name), { apply: (_, self, args) => pass(apply(Object.getPrototypeOf(object)[name], self, args), args) });
   Object.defineProperty(object, name, { value, writable: true, configurable: true });
 }

@@ -3,12 +3,17 @@
 /**
  * @typedef {object} Causes
  * @property {boolean} frame whether the page has asked for a frame since the last look
- * @property {boolean} idleTurn the same for an idle callback
+ * @property {boolean} idleTurn whether an idle callback that it asked for in this watch has yet to run
  * @property {boolean} observesLayout whether it has an observer that hears of a change only with the next frame
  * @property {Timer[]} timers what was set off and has not ended
  */
 
-/** @typedef {{kind: "timeout" | "debounce" | "interval" | "answer", delay: number}} Timer */
+/**
+ * @typedef {object} Timer
+ * @property {"timeout" | "debounce" | "interval" | "answer"} kind
+ * @property {number} delay
+ * @property {number} ticked the milliseconds that its ticks so far stand for, which is less than its age if it missed some
+ */
 
 /** @type {Causes} */
 let told = { frame: false, idleTurn: false, observesLayout: false, timers: [] };

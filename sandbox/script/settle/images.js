@@ -2,19 +2,22 @@
 
 import { within } from "./turns.js";
 
-/** Milliseconds. Some never come, and many are only there to count visits. */
-const PATIENCE = 300;
+/** Milliseconds. Some never come, and many of a new page's are only there to count visits. */
+const PATIENCE = { load: 300, action: 1000 };
 
 /** @type {WeakSet<HTMLImageElement>} */
 const awaited = new WeakSet();
 
-/** Returns a promise of the coming of such images, each of which is waited for once, or null if there are none. */
-export function imagesDue() {
+/**
+ * Returns a promise of the coming of such images, each of which is waited for once, or null if there are none.
+ * @param {boolean} load whether the page is new
+ */
+export function imagesDue(load) {
   const due = [...document.images].filter(
     (image) => !image.complete && !awaited.has(image) && image.loading !== "lazy" && image.width === 0 && image.checkVisibility(),
   );
   for (const image of due) awaited.add(image);
-  return due.length > 0 ? within(Promise.all(due.map(loaded)), PATIENCE) : null;
+  return due.length > 0 ? within(Promise.all(due.map(loaded)), load ? PATIENCE.load : PATIENCE.action) : null;
 }
 
 /** @param {HTMLImageElement} image */

@@ -6,6 +6,10 @@ import { roots } from "./changes.js";
 /** Looking at more elements than this would take as long as the frame. */
 const MOST_ELEMENTS = 3000;
 
+/** @type {WeakMap<Element, number>} They tell a panel from one that has replaced it and scrolled as far. */
+const numbers = new WeakMap();
+let lastNumber = 0;
+
 /** Whether there is too much to look at, and a script that could have scrolled it. */
 export function mayScrollUnseen() {
   return document.scripts.length > 0 && isLarge();
@@ -15,7 +19,11 @@ export function mayScrollUnseen() {
 export function scrollPositions() {
   const scrollers = isLarge() ? [document.scrollingElement] : roots().flatMap((root) => [...root.querySelectorAll("*")]);
   let positions = "";
-  for (const element of scrollers) if (element?.scrollTop || element?.scrollLeft) positions += `${element.scrollTop},${element.scrollLeft} `;
+  for (const element of scrollers) {
+    if (!element?.scrollTop && !element?.scrollLeft) continue;
+    if (!numbers.has(element)) numbers.set(element, ++lastNumber);
+    positions += `${numbers.get(element)}:${element.scrollTop},${element.scrollLeft} `;
+  }
   return positions;
 }
 

@@ -51,6 +51,16 @@ export function beginWatch() {
   watch = newWatch(false);
   watchCauses("action");
   observe();
+  keepFramesComing(watch);
+}
+
+/**
+ * While a frame is due, Chromium moves animations on only in frames, which also tell the page of their end. Otherwise
+ * one could begin and end between two looks, and its event still be to come. Nothing waits for these frames.
+ * @param {{ended: boolean}} current
+ */
+function keepFramesComing(current) {
+  if (!current.ended) requestAnimationFrame(() => keepFramesComing(current));
 }
 
 /** Ends the watch, and any wait that is still going. */
@@ -113,7 +123,7 @@ function nextCause(maySkip) {
   const mayDraw = frameAllowed(frame);
   const turns = [];
   if (mayDraw && (frame || changes.needFrame)) turns.push(draw());
-  if (idleTurn && watch.idleTurns++ < IDLE_TURNS) turns.push(within(nextIdleTurn(), turn()));
+  if (idleTurn && watch.idleTurns < IDLE_TURNS) turns.push(idle());
   if (turns.length > 0) return Promise.all(turns);
 
   const { awaited, ornaments } = startedAnimations(roots(), watch.older, changes.restyled);
@@ -128,7 +138,7 @@ function nextCause(maySkip) {
   const unheard = changes.count !== watch.drawn && (observesLayout || mayScrollUnseen());
   if (mayDraw && (unheard || document.activeViewTransition)) return draw();
   const calm = calmFor(busy);
-  if (!busy && timers.every(({ delay }) => calm > Math.max(delay * VIGIL.ticks, VIGIL.time))) return imagesDue();
+  if (!busy && timers.every(({ delay, ticked }) => Math.min(calm, ticked) >= Math.max(delay * VIGIL.ticks, VIGIL.time))) return imagesDue(watch.load);
   watch.frames = 0;
   return Promise.race([...(timers.length > 0 ? [timerEnded()] : []), ...awaited.map((animation) => animation.finished)]);
 }
@@ -167,6 +177,13 @@ function frameAllowed(asked) {
   }
   if (!asked && watch.frames > 0) looping = false;
   return true;
+}
+
+/** Waits for an idle turn. A page that has none is not waited on again. */
+async function idle() {
+  const current = watch;
+  const came = await within(nextIdleTurn(), turn());
+  current.idleTurns += came ? 1 : IDLE_TURNS;
 }
 
 /** Waits for a frame, and notes whether it changed anything. */
