@@ -35,7 +35,7 @@ type contentReader struct {
 }
 
 func (r *contentReader) read(ctx context.Context, f *Frame, depth int, name string, args ...any) (*html.Node, error) {
-	page, err := runThroughRoots[markup](ctx, f, name, args...)
+	page, err := runSeeingAll[markup](ctx, f, name, args...)
 	if err != nil {
 		return nil, err
 	}

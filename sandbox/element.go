@@ -174,7 +174,7 @@ func (t *Tab) resolveSelector(ctx context.Context, selector string) (*Element, e
 	others := slices.DeleteFunc(t.Frames(), func(f *Frame) bool { return f == current })
 	var hidden *Element
 	for _, frame := range append([]*Frame{current}, others[:min(len(others), maxFrames)]...) {
-		found, err := runThroughRoots[resolution](ctx, frame, "resolveSelector", selector)
+		found, err := runSeeingAll[resolution](ctx, frame, "resolveSelector", selector)
 		switch {
 		case err != nil && frame == current:
 			return nil, err

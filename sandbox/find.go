@@ -49,7 +49,7 @@ func (t *Tab) Find(ctx context.Context, sought string, most int) (Found, error) 
 		if unseen[frame] = unseen[frame.parent] || !frame.isShown(ctx); unseen[frame] {
 			continue
 		}
-		in, err := runThroughRoots[findings](ctx, frame, "find", sought, most-len(found.Places))
+		in, err := runSeeingAll[findings](ctx, frame, "find", sought, most-len(found.Places))
 		if err != nil && frame == t.main {
 			return Found{}, err
 		} else if err != nil {

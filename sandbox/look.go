@@ -20,19 +20,20 @@ const (
 
 // look is what the page script of one frame saw while it waited.
 type look struct {
-	Changed   bool         `json:"changed"`
-	Animating bool         `json:"animating"` // only animations are left
-	Download  bool         `json:"download"`
-	Invalid   string       `json:"invalid"`
-	Title     string       `json:"title"`
-	Answer    jsonv2.Value `json:"answer"`
+	Changed    bool         `json:"changed"`
+	Animating  bool         `json:"animating"`  // only animations are left
+	Unfinished bool         `json:"unfinished"` // the budget ran out
+	Download   bool         `json:"download"`
+	Invalid    string       `json:"invalid"`
+	Title      string       `json:"title"`
+	Answer     jsonv2.Value `json:"answer"`
 }
 
 // A question is a call of an export that goes with each look at one document.
 type question struct {
 	frame  *Frame
 	world  string
-	call   []any        // the export's name and its arguments
+	export string
 	result jsonv2.Value // that of the latest look, if it gave one
 }
 
@@ -41,11 +42,11 @@ type answer func(ctx context.Context, out any) error
 
 // afterwards asks for an export's result as the page stands once the action in progress has settled. The action's looks
 // bring it along, which saves a round trip, so the export must bear being called more than once.
-func (f *Frame) afterwards(name string, args ...any) answer {
+func (f *Frame) afterwards(export string) answer {
 	b := f.tab.browser
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	q := &question{frame: f, world: f.world.unique, call: append([]any{name}, args...)}
+	q := &question{frame: f, world: f.world.unique, export: export}
 	if w := f.tab.watch; w != nil {
 		w.question = q
 	}
@@ -53,7 +54,7 @@ func (f *Frame) afterwards(name string, args ...any) answer {
 		if brought := locked(b, func() jsonv2.Value { return q.result }); brought != nil {
 			return devtools.Decode(brought, out)
 		}
-		return f.Run(ctx, name, out, args...)
+		return f.Run(ctx, export, out)
 	}
 }
 
@@ -74,14 +75,19 @@ func (f *Frame) send(name string, args ...any) frameCall {
 	return call
 }
 
+// sendInstead sends the beginning or the end of a watch now, in place of whichever is owed.
+func (f *Frame) sendInstead(name string) frameCall {
+	f.world.owed = ""
+	return f.send(name)
+}
+
 // begin has the frames start to note what the page does. One that is about to be called anyway, if any, owes that.
 func (w *watch) begin(called *Frame) (calls []frameCall) {
 	for _, frame := range w.frames() {
 		if frame == called {
 			frame.world.owed = "beginWatch"
 		} else {
-			frame.world.owed = ""
-			calls = append(calls, frame.send("beginWatch"))
+			calls = append(calls, frame.sendInstead("beginWatch"))
 		}
 	}
 	return calls
@@ -99,8 +105,7 @@ func (w *watch) end(b *Browser) {
 		defer b.mu.Unlock()
 		for _, frame := range frames {
 			if frame.world.owed == end {
-				frame.world.owed = ""
-				frame.send(end)
+				frame.sendInstead(end)
 			}
 		}
 	})
@@ -113,7 +118,7 @@ func (w *watch) look(ctx context.Context, b *Browser, budget time.Duration, pace
 	for _, frame := range w.frames() {
 		args := []any{budget.Milliseconds(), pace}
 		if q := w.question; q != nil && q.world == frame.world.unique {
-			args = append(args, q.call)
+			args = append(args, q.export)
 		}
 		calls = append(calls, frame.send("settle", args...))
 	}
@@ -156,10 +161,11 @@ func (w *watch) note(b *Browser, looks map[*Frame]look) (animating bool) {
 	if q := w.question; q != nil {
 		q.result = looks[q.frame].Answer
 	}
+	w.unfinished = false
 	for frame, look := range looks {
 		w.changed, animating = w.changed || look.Changed, animating || look.Animating
 		if frame.parent == nil {
-			frame.tab.title = look.Title
+			frame.tab.title, w.unfinished = look.Title, w.unfinished || look.Unfinished
 		}
 		if look.Invalid != "" {
 			b.note("The form was not sent: %s is not filled in as it must be.", b.show(look.Invalid))

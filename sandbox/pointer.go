@@ -212,7 +212,7 @@ type checkedState struct {
 }
 
 func (e *Element) checked(ctx context.Context) (checkedState, error) {
-	return runThroughRoots[checkedState](ctx, e.Frame, "withElement", e.call("checkedState")...)
+	return runSeeingAll[checkedState](ctx, e.Frame, "withElement", e.call("checkedState")...)
 }
 
 // SetChecked brings a checkbox, switch or radio button into a state, by clicking it if it is in another.

@@ -114,6 +114,9 @@ func (w *watch) wait(ctx context.Context, b *Browser) error {
 // finish ends the watch and takes the browser's news. It needs the browser's mu.
 func (w *watch) finish(b *Browser) Effects {
 	w.end(b)
+	if w.unfinished {
+		b.note("The page is still at work, and may change further.")
+	}
 	var failure error
 	for _, t := range w.tabs {
 		w.noteUnfinished(t)

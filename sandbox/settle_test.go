@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/animation"
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -164,6 +166,13 @@ func TestWhatNeverEndsDoesNotHoldTheView(t *testing.T) {
 	}
 }
 
+func TestWorkThatOutlastsTheWaitIsNamed(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<button onclick="let ms = 200; (function step() { setTimeout(step, ms++) })()">Go</button>`})
+	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
+	assert.Contains(t, settledClick(t, tab, "button").String(), "The page is still at work")
+}
+
 func TestAnimationsAreSkippedButNotPastAServer(t *testing.T) {
 	t.Parallel()
 	site := sandboxtest.Serve(t, sandboxtest.Pages{
@@ -196,10 +205,17 @@ func TestAnimationsAreSkippedButNotPastAServer(t *testing.T) {
 		return view
 	}
 
+	setRate := func(rate float64) {
+		_, err := cdp.Call(t.Context(), tab, animation.SetPlaybackRate, animation.SetPlaybackRateParams{PlaybackRate: rate})
+		require.NoError(t, err)
+	}
+
+	setRate(0) // so that only a skip ends an animation, however slow the machine
 	view := after("#a")
 	assert.Contains(t, view.Text, "Skipped")
 	assert.Equal(t, "Timer 1", view.Title)
 	assert.Contains(t, after("#b").Text, "Left after saving")
+	setRate(1)
 	assert.Contains(t, after("#c").Text, "Out of stock")
 
 	tab.Browser().KeepPace(true)

@@ -10,9 +10,9 @@ import (
 	"porthole/sandbox/devtools"
 )
 
-// runThroughRoots runs a script that reads the page, with what only DevTools can see of it: closed shadow roots, and
+// runSeeingAll runs a script that reads the page, with what only DevTools can see of it: closed shadow roots, and
 // the internals of custom elements.
-func runThroughRoots[R any](ctx context.Context, f *Frame, name string, args ...any) (result R, err error) {
+func runSeeingAll[R any](ctx context.Context, f *Frame, name string, args ...any) (result R, err error) {
 	err = untilAllIsSeen(ctx, f, func(latest R) { result = latest }, name, args...)
 	return result, err
 }

@@ -43,7 +43,7 @@ func (a *act) slide(ctx context.Context, e *Element, number string) (string, err
 func (s *slider) there() bool { return math.Abs(s.now-s.want) < 1e-9 }
 
 func (s *slider) read(ctx context.Context) error {
-	now, err := runThroughRoots[*float64](ctx, s.element.Frame, "withElement", s.element.call("sliderValue")...)
+	now, err := runSeeingAll[*float64](ctx, s.element.Frame, "withElement", s.element.call("sliderValue")...)
 	if err != nil {
 		return err
 	}

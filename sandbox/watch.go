@@ -38,16 +38,17 @@ const (
 // watch is what one action has set off, as far as the browser's events show it. It needs the browser's mu.
 // Events come with and without one, so the methods that they call accept nil.
 type watch struct {
-	tabs      []*Tab
-	began     time.Time
-	acted     time.Time // when the action itself ended, or the latest document came or was parsed; zero until then
-	stirred   int       // counts the causes, to show whether any came during a look at the page
-	changed   bool      // whether any document has changed or been replaced
-	calls     map[string]int
-	renewing  map[string]bool // endpoints whose long poll has just been answered
-	documents []string
-	expected  []expectation
-	question  *question
+	tabs       []*Tab
+	began      time.Time
+	acted      time.Time // when the action itself ended, or the latest document came or was parsed; zero until then
+	stirred    int       // counts the causes, to show whether any came during a look at the page
+	changed    bool      // whether any document has changed or been replaced
+	unfinished bool      // whether the last look left a page with more to do
+	calls      map[string]int
+	renewing   map[string]bool // endpoints whose long poll has just been answered
+	documents  []string
+	expected   []expectation
+	question   *question
 }
 
 // expectation is a count that is about to grow.

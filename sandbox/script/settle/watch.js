@@ -86,8 +86,8 @@ export function inTurn(first, name, ...args) {
  * @param {number} budget
  * @param {"wait" | "ask" | "skip"} pace what to do when only animations are left: wait for them, return to say so, or
  *   skip to their end. Only Go knows whether the page is also waiting for a server, which it must not be hurried past.
- * @param {[string, ...unknown[]]} [question] another export and its arguments, to be called at the end
- * @returns {Promise<{changed: boolean, animating: boolean, download: boolean, invalid: string, title: string, answer: unknown}>}
+ * @param {string} [question] another export, to be called at the end
+ * @returns {Promise<{changed: boolean, animating: boolean, unfinished: boolean, download: boolean, invalid: string, title: string, answer: unknown}>}
  */
 export async function settle(budget, pace, question) {
   if (watch.ended) beginWatch(); // a dialog held the page, or its tab came to the front, as the action began
@@ -95,6 +95,7 @@ export async function settle(budget, pace, question) {
   const deadline = performance.now() + budget;
   const left = () => deadline - performance.now();
   let animating = false;
+  let unfinished = false;
   current.stirred.at = performance.now();
   observe();
   if (pace !== "skip") recallPolls(); // a request may have ended since the last look
@@ -102,13 +103,14 @@ export async function settle(budget, pace, question) {
     await within(tasksDone(), turn());
     const cause = current.ended ? null : nextCause(pace !== "wait");
     animating = Array.isArray(cause) && !(pace === "skip" && first);
+    unfinished = cause !== null && !animating;
     if (!cause || animating) break;
     await within(Array.isArray(cause) ? skip(cause) : cause, left());
   }
   const { count, download, invalid } = changes;
   Object.assign(changes, { download: false, invalid: null });
-  const answer = question && exported(question[0])(...question.slice(1));
-  return { changed: count > 0, animating, download, invalid: invalid ? describe(invalid) : "", title: title(), answer };
+  const answer = question && exported(question)();
+  return { changed: count > 0, animating, unfinished, download, invalid: invalid ? describe(invalid) : "", title: title(), answer };
 }
 
 /**
