@@ -81,7 +81,12 @@ function askForToken() {
 }
 
 async function signOut() {
-  await call("POST", "sign-out");
+  show(() => loading); // a poll that came after the sign-out would be refused
+  followMCP(false);
+  await call("POST", "sign-out").catch((error) => {
+    enter();
+    throw error;
+  });
   location.reload(); // which forgets a key in the form too
 }
 
