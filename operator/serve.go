@@ -20,7 +20,7 @@ const (
 	// drainTime is how long runs may go on.
 	drainTime = 20 * time.Second
 	// lingerTime is for readers who have just had a run's end to ask for its files.
-	lingerTime = 1500 * time.Millisecond
+	lingerTime = 3 * time.Second
 	// flushTime is for the replies that are still under way.
 	flushTime = 3 * time.Second
 )

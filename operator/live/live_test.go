@@ -55,6 +55,7 @@ func TestAStalledViewerHoldsUpNobodyAndSkipsToTheNewestFrame(t *testing.T) {
 	}
 	require.Len(t, passed, 10)
 	require.NotNil(t, <-keen)
+	require.NotNil(t, <-keen) // so every viewer has been offered the one before
 	assert.Equal(t, 1, screens.running(), "viewers share a screencast")
 
 	<-stalled // the one that it was being sent

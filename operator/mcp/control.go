@@ -42,7 +42,7 @@ func (t *tenant) change() {
 
 // attended reports whether a dashboard is open, which between two of its calls is not waiting.
 func (t *tenant) attended() bool {
-	const betweenCalls = 2 * time.Second
+	const betweenCalls = 5 * time.Second
 	return t.watchers > 0 || time.Since(t.watched) < betweenCalls
 }
 
