@@ -146,10 +146,23 @@ func (a *act) openList(ctx context.Context, e *Element, further bool) (*Element,
 			err = e.Run(ctx, "noteOptions", &state, true)
 		}
 	}
-	if err == nil && state == "closed" {
+	if err == nil && (state == "closed" || state == "focused") {
 		err = a.press(ctx, Spot{Element: e}, Gesture{})
 	}
+	if err == nil && state == "focused" {
+		err = a.focusAnew(ctx, e)
+	}
 	return e, err
+}
+
+// focusAnew leaves a widget that has stayed closed, and clicks it again.
+func (a *act) focusAnew(ctx context.Context, e *Element) error {
+	var left bool
+	err := a.settle(ctx, e.Frame, func(ctx context.Context) error { return e.Frame.Run(ctx, "leaveIfStillClosed", &left) })
+	if err != nil || !left {
+		return err
+	}
+	return a.press(ctx, Spot{Element: e}, Gesture{})
 }
 
 // clickOption clicks the option that findOption found.

@@ -113,7 +113,7 @@ function suggestion(input, text) {
 
 /**
  * Begins a choice in a widget, and says whether its options are on show already. That is unclear if it claims to be
- * open and no options are found: a list without roles is known only by appearing.
+ * open and no options are found: a list without roles is known only by appearing. A closed one may be focused.
  * @param {Element} element
  * @param {boolean} further whether this is one more option of the same choice
  */
@@ -125,7 +125,16 @@ export function noteOptions(element, further) {
   if (!open) choice.before = new Set(queryAll(`${OPTIONS}, ${ITEMS}${isRoleless() ? `, ${LEAVES}` : ""}`).filter(isShown));
   choice.opening = !open;
   choice.closable = !open || widget.ariaExpanded === "true";
-  return open ? "open" : widget.ariaExpanded === "true" ? "unclear" : "closed";
+  if (open) return "open";
+  return widget.ariaExpanded === "true" ? "unclear" : choice.keyboard && contains(widget, choice.keyboard) ? "focused" : "closed";
+}
+
+/** Takes the focus from a widget that a click has not opened, since some open only as they get it. It reports whether it did. */
+export function leaveIfStillClosed() {
+  const { widget, keyboard } = choice;
+  if (!(keyboard instanceof HTMLElement) || keyboard !== focused() || widget.ariaExpanded === "true" || shownOptions().length > 0) return false;
+  keyboard.blur();
+  return true;
 }
 
 function isRoleless() {
