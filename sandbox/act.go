@@ -76,7 +76,7 @@ func (e Effects) then(next Effects) Effects {
 		e.URL = next.URL
 	}
 	e.NewDocument, e.Changed = e.NewDocument || next.NewDocument, e.Changed || next.Changed
-	e.Failure, e.Dialog = errors.Join(e.Failure, next.Failure), next.Dialog
+	e.Failure, e.Dialog, e.Unfinished = errors.Join(e.Failure, next.Failure), next.Dialog, next.Unfinished
 	e.Requests = append(e.Requests, next.Requests...)
 	e.Tabs = append(e.Tabs, next.Tabs...)
 	e.Downloads = append(e.Downloads, next.Downloads...)

@@ -150,19 +150,9 @@ func (a *act) openList(ctx context.Context, e *Element, further bool) (*Element,
 		err = a.press(ctx, Spot{Element: e}, Gesture{})
 	}
 	if err == nil && state == "focused" {
-		err = a.focusAnew(ctx, e)
+		err = a.settle(ctx, e.Frame, func(ctx context.Context) error { return e.Frame.Run(ctx, "refocusIfStillClosed", nil) })
 	}
 	return e, err
-}
-
-// focusAnew leaves a widget that has stayed closed, and clicks it again.
-func (a *act) focusAnew(ctx context.Context, e *Element) error {
-	var left bool
-	err := a.settle(ctx, e.Frame, func(ctx context.Context) error { return e.Frame.Run(ctx, "leaveIfStillClosed", &left) })
-	if err != nil || !left {
-		return err
-	}
-	return a.press(ctx, Spot{Element: e}, Gesture{})
 }
 
 // clickOption clicks the option that findOption found.

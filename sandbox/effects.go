@@ -20,6 +20,8 @@ type Effects struct {
 	Failure error
 	// Changed reports whether the content, state or scroll position of any document changed.
 	Changed bool
+	// Unfinished reports whether the page's timers went on for longer than they are waited for.
+	Unfinished bool
 	// Requests are the writes that the action caused, and its requests that failed.
 	Requests []Request
 	// Tabs were opened by pages. The last is now the active one.
@@ -44,10 +46,14 @@ func (e Effects) Quiet() bool { return !e.Changed && len(e.sentences()) == 0 }
 
 // String tells the effects in sentences. It is empty if all that happened is a change that the next view will show.
 func (e Effects) String() string {
+	all := e.sentences()
 	if e.Quiet() {
-		return "Nothing on the page changed."
+		all = append(all, "Nothing on the page changed.")
 	}
-	return strings.Join(e.sentences(), " ")
+	if e.Unfinished {
+		all = append(all, "The page is still at work, and may yet change.")
+	}
+	return strings.Join(all, " ")
 }
 
 func (e Effects) sentences() []string {

@@ -114,9 +114,6 @@ func (w *watch) wait(ctx context.Context, b *Browser) error {
 // finish ends the watch and takes the browser's news. It needs the browser's mu.
 func (w *watch) finish(b *Browser) Effects {
 	w.end(b)
-	if w.unfinished {
-		b.note("The page is still at work, and may change further.")
-	}
 	var failure error
 	for _, t := range w.tabs {
 		w.noteUnfinished(t)
@@ -134,6 +131,6 @@ func (w *watch) finish(b *Browser) Effects {
 	b.settled = time.Now()
 	b.wake()
 	effects := b.takeNews()
-	effects.Failure, effects.Changed = failure, w.changed
+	effects.Failure, effects.Changed, effects.Unfinished = failure, w.changed, w.unfinished
 	return effects
 }

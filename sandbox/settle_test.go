@@ -168,9 +168,19 @@ func TestWhatNeverEndsDoesNotHoldTheView(t *testing.T) {
 
 func TestWorkThatOutlastsTheWaitIsNamed(t *testing.T) {
 	t.Parallel()
-	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<button onclick="let ms = 200; (function step() { setTimeout(step, ms++) })()">Go</button>`})
+	site := sandboxtest.Serve(t, sandboxtest.Pages{
+		"/slow": sandboxtest.AnswerAfter,
+		"/":     `<button onclick="let ms = 400; (function step() { fetch('/slow?ms=0'); setTimeout(() => step(), ms++) })()">Go</button>`,
+	})
+	browser := sandboxtest.Browser(t, sandbox.Options{Settings: sandbox.Settings{ActionTimeout: loose.Seconds(4 * time.Second)}})
+	assert.Contains(t, settledClick(t, sandboxtest.Open(t, browser, site.URL), "button").String(), "The page is still at work")
+}
+
+func TestAClockThatVariesItsDelayIsStillAClock(t *testing.T) {
+	t.Parallel()
+	site := sandboxtest.Serve(t, sandboxtest.Pages{"/": `<button>Go</button><script>let ms = 20; (function tick() { setTimeout(tick, ms++) })()</script>`})
 	tab := sandboxtest.Open(t, sandboxtest.Browser(t, patient), site.URL)
-	assert.Contains(t, settledClick(t, tab, "button").String(), "The page is still at work")
+	assert.False(t, settledClick(t, tab, "button").Unfinished)
 }
 
 func TestAnimationsAreSkippedButNotPastAServer(t *testing.T) {

@@ -47,7 +47,7 @@ func opener(t *testing.T, options sandbox.Options, others sandboxtest.Pages) fun
 
 func TestViewOfALargePage(t *testing.T) {
 	t.Parallel()
-	open := opener(t, sandbox.Options{}, nil)
+	open := opener(t, patient, nil)
 	rows := numbered(3000, `<tr><td>Row %d<td><button>Open</button>`)
 
 	t.Run("a few screens are shown whole", func(t *testing.T) {

@@ -63,6 +63,8 @@ func TestActsOnOddPages(t *testing.T) {
 		{name: "a list that opens only as its field gets the focus", action: "selectOption", value: "Pear", want: "Pear",
 			html: `<input id=it role=combobox readonly><script>it.focus(); it.onfocus = () => menu.hidden = false</script>
 				<ul id=menu role=listbox hidden onclick="log.push(it.value = event.target.innerText); this.hidden = true"><li role=option>Fig<li role=option>Pear</ul>`},
+		{name: "a focused button that is no list is pressed once", action: "selectOption", value: "Pear", fails: "shows no options", want: "pressed",
+			html: `<button id=it onclick="log.push('pressed')">Buy</button><script>it.focus()</script>`},
 		{name: "boxes that keep their last character", action: "fill", value: "1234", judge: "[...row.children].map((box) => box.value)", want: "1,2,3,4",
 			html: `<style>input{width:30px}</style><div id=row oninput="const box = event.target; box.value = box.value.slice(-1); box.nextElementSibling?.focus()"><input id=it><input><input><input></div>`},
 		{name: "a list's notices are not options", action: "selectOption", value: "Rome", fails: `its options are "Oslo"`,

@@ -126,15 +126,16 @@ export function noteOptions(element, further) {
   choice.opening = !open;
   choice.closable = !open || widget.ariaExpanded === "true";
   if (open) return "open";
-  return widget.ariaExpanded === "true" ? "unclear" : choice.keyboard && contains(widget, choice.keyboard) ? "focused" : "closed";
+  if (widget.ariaExpanded === "true") return "unclear";
+  return contains(widget, choice.keyboard ?? null) ? "focused" : "closed";
 }
 
-/** Takes the focus from a widget that a click has not opened, since some open only as they get it. It reports whether it did. */
-export function leaveIfStillClosed() {
+/** Takes the focus from a widget that a click has not opened and gives it back, since some open only as they get it. */
+export function refocusIfStillClosed() {
   const { widget, keyboard } = choice;
-  if (!(keyboard instanceof HTMLElement) || keyboard !== focused() || widget.ariaExpanded === "true" || shownOptions().length > 0) return false;
+  if (!(keyboard instanceof HTMLElement) || keyboard !== focused() || widget.ariaExpanded === "true" || shownOptions().length > 0) return;
   keyboard.blur();
-  return true;
+  keyboard.focus({ preventScroll: true });
 }
 
 function isRoleless() {

@@ -4,7 +4,7 @@
 import { debouncing, dispatch, hurry, noteQuestion, noteTask, noteTimer, open, recallPolls, release, watch, watchingAction } from "./ledger.js";
 import { afterCall, afterMethod, afterNew, beforeCallback, callingThrough, duringMethod } from "./wrap.js";
 
-const { CustomEvent, performance, scheduler } = /** @type {typeof window & {scheduler: object}} */ (window);
+const { CustomEvent, performance } = window;
 
 window.setTimeout = afterCall(setTimeout, (id, args) => noteTimer(id, args, false));
 window.setInterval = afterCall(setInterval, (id, args) => noteTimer(id, args, true));
@@ -21,10 +21,13 @@ const whenIdle = afterCall(beforeCallback(requestIdleCallback, (id) => idlers.de
 window.requestIdleCallback = whenIdle;
 window.cancelIdleCallback = afterCall(cancelIdleCallback, (_, [id]) => idlers.delete(id));
 
-afterMethod(scheduler, "postTask", (_, [callback, options]) => {
-  noteTask(callback, options?.delay);
-  if (options?.priority === "background") whenIdle(() => {}); // nothing else comes after all such tasks
-});
+// A page that was there first may have taken the name.
+if (Object.prototype.toString.call(window.scheduler) === "[object Scheduler]") {
+  afterMethod(scheduler, "postTask", (_, [callback, options]) => {
+    noteTask(callback, options?.delay);
+    if (options?.priority === "background") whenIdle(() => {}); // nothing else comes after all such tasks
+  });
+}
 
 // A page that was there before this script may have made some already.
 let observesLayout = document.readyState !== "loading";

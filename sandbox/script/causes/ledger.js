@@ -10,6 +10,8 @@ const CLAMP = 4;
 /** The longest timer that may be polling for something else. */
 const POLL = 250;
 const MAX_ORIGINS = 500;
+/** A function that has been given this many different delays works them out, as a clock or a poll with jitter does. */
+const VARIED = 3;
 
 // Taken before the page's scripts run, which may replace any of them.
 const { setTimeout: set, clearTimeout: clear, performance, Event } = window;
@@ -40,6 +42,8 @@ let timeoutKind = "timeout";
 const fired = new Map();
 /** @type {Map<string, {count: number, at: number}>} Likewise, timers that the page sets unprompted. */
 const unprompted = new Map();
+/** @type {WeakMap<Function, Set<number>>} The first delays that each function was given. */
+const delays = new WeakMap();
 
 /** Opens a new account, or only closes the last. @param {"action" | null} what */
 export function watch(what) {
@@ -98,7 +102,7 @@ export function noteTimer(id, [callback, wanted, ...args], repeats) {
   if (delay > LIMITS[watching ?? "action"].delay || (repeats && watching !== "action")) return;
   const callable = typeof callback === "function";
   const code = callable ? apply(source, callback, []) : `${callback}`;
-  const origin = `${delay} ${code.length} ${code.slice(0, 100)}`;
+  const origin = `${callable && varies(callback, delay) ? "varied" : delay} ${code.length} ${code.slice(0, 100)}`;
   let ticked = 0;
 
   const ended = () => {
@@ -151,6 +155,13 @@ export function release(id) {
   clear(timer.shadow);
   awaited.delete(id);
   dispatch(new Event("porthole-cause-ended"));
+}
+
+/** Notes a function's delay, and reports whether it has had too many to be known by one. @param {Function} callback @param {number} delay */
+function varies(callback, delay) {
+  const given = delays.get(callback) ?? new Set();
+  if (given.size < VARIED) delays.set(callback, given.add(delay));
+  return given.size === VARIED;
 }
 
 /** Whether a timer of this origin follows from the action. @param {string} origin @param {number} delay */

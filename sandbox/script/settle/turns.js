@@ -32,7 +32,7 @@ export async function tasksDone() {
     channel.port1.start();
     channel.port2.postMessage(null);
   });
-  await /** @type {any} */ (globalThis).scheduler.postTask(() => {}, { priority: "background" });
+  await scheduler.postTask(() => {}, { priority: "background" });
 }
 
 /** Resolves in the next frame, after the callbacks that the page has asked for so far. */

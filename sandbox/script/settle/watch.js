@@ -40,6 +40,8 @@ function newWatch(load) {
     stirred: { at: 0, count: 0 },
     /** Whether the last look found a timeout, an answer or an animation to wait for. */
     busy: false,
+    /** Whether the last look that had any time ran out of it. */
+    unfinished: false,
     ended: false,
   };
 }
@@ -58,9 +60,10 @@ export function beginWatch() {
  * While a frame is due, Chromium moves animations on only in frames, which also tell the page of their end. Otherwise
  * one could begin and end between two looks, and its event still be to come. Nothing waits for these frames.
  * @param {{ended: boolean}} current
+ * @param {number} left a minute's worth, in case the watch's end is never told
  */
-function keepFramesComing(current) {
-  if (!current.ended) requestAnimationFrame(() => keepFramesComing(current));
+function keepFramesComing(current, left = 3600) {
+  if (!current.ended && left > 0) requestAnimationFrame(() => keepFramesComing(current, left - 1));
 }
 
 /** Ends the watch, and any wait that is still going. */
@@ -95,7 +98,6 @@ export async function settle(budget, pace, question) {
   const deadline = performance.now() + budget;
   const left = () => deadline - performance.now();
   let animating = false;
-  let unfinished = false;
   current.stirred.at = performance.now();
   observe();
   if (pace !== "skip") recallPolls(); // a request may have ended since the last look
@@ -103,14 +105,14 @@ export async function settle(budget, pace, question) {
     await within(tasksDone(), turn());
     const cause = current.ended ? null : nextCause(pace !== "wait");
     animating = Array.isArray(cause) && !(pace === "skip" && first);
-    unfinished = cause !== null && !animating;
+    current.unfinished = cause !== null && !animating;
     if (!cause || animating) break;
     await within(Array.isArray(cause) ? skip(cause) : cause, left());
   }
   const { count, download, invalid } = changes;
   Object.assign(changes, { download: false, invalid: null });
   const answer = question && exported(question)();
-  return { changed: count > 0, animating, unfinished, download, invalid: invalid ? describe(invalid) : "", title: title(), answer };
+  return { changed: count > 0, animating, unfinished: current.unfinished, download, invalid: invalid ? describe(invalid) : "", title: title(), answer };
 }
 
 /**
