@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"porthole/operator/request"
@@ -29,6 +30,8 @@ type Client struct {
 	Token string // empty for a service that has none
 	// HTTP must have no Timeout, which would cut streams short.
 	HTTP *http.Client
+
+	reached atomic.Bool // whether the service has ever answered with a run
 }
 
 // New returns a client of the service at an address such as http://localhost:7380, where http:// may be left out.
@@ -103,6 +106,7 @@ func (c *Client) run(ctx context.Context, method, address string, body any) (run
 	if err := json.Unmarshal(reply.Bytes(), &run); err != nil || run.ID == "" {
 		return Run{}, fmt.Errorf("%s does not answer as Porthole does", c.URL)
 	}
+	c.reached.Store(true)
 	return run, nil
 }
 

@@ -31,6 +31,9 @@ const (
 func (c *Client) Follow(ctx context.Context, id string) iter.Seq2[stream.Event, error] {
 	return func(yield func(stream.Event, error) bool) {
 		f := follower{client: c, id: id, yield: yield}
+		if c.reached.Load() {
+			f.heard = time.Now()
+		}
 		pauses := backoff.NewExponentialBackOff()
 		pauses.InitialInterval, pauses.MaxInterval = 20*time.Millisecond, 3*time.Second
 		for {

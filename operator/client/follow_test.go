@@ -58,6 +58,23 @@ func TestFollowGivesEachEventOnceThroughAnyFault(t *testing.T) {
 	assert.EqualValues(t, count, seen)
 }
 
+func TestFollowWaitsForAServiceThatWentAwayBeforeTheFirstEvent(t *testing.T) {
+	var calls atomic.Int32
+	api := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		switch call := calls.Add(1); {
+		case call == 1:
+			_, _ = w.Write([]byte(`{"run_id": "r"}`))
+		case call < 5:
+			panic(http.ErrAbortHandler)
+		default:
+			_, _ = w.Write(stream.Frame(stream.Event{Type: stream.Done, RunID: "r", Seq: 1, Outcome: &stream.Outcome{}}))
+		}
+	})
+	_, err := api.Get(t.Context(), "r")
+	require.NoError(t, err)
+	assert.NoError(t, lastError(t.Context(), api))
+}
+
 func lastError(ctx context.Context, api *client.Client) (last error) {
 	for _, last = range api.Follow(ctx, "r") { //nolint:revive // only the last is wanted
 	}
