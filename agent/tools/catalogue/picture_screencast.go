@@ -107,13 +107,14 @@ func (a screencastArgs) begin(ctx, life context.Context, tab *sandbox.Tab) (*cas
 		defer close(s.done)
 		defer end()
 		ticks := time.Tick(interval)
-		for s.err == nil && filming.Err() == nil && len(s.frames) < cmp.Or(a.Frames, mostCastFrames) {
+		for last := false; !last && s.err == nil && len(s.frames) < cmp.Or(a.Frames, mostCastFrames); {
 			select {
 			case <-ticks:
-			case <-filming.Done(): // the last picture shows how things ended
+			case <-filming.Done():
 			case <-tab.Done():
 				end()
 			}
+			last = filming.Err() != nil // a picture that is begun after the end shows how things ended
 			if !isVideo {
 				s.err = s.take(life, tab)
 			}
