@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -35,6 +36,22 @@ func startClip(ctx context.Context, session *devtools.Session, framesPerSecond i
 	return &clip{session, started.Stream}, nil
 }
 
+// scaledTo returns a size of the same shape, about as wide as asked. For some clips Chromium fits the page into the size
+// that it is given and makes the sides even, and for others it takes that size as it is. Clips can be joined only if
+// both ways agree, so a slightly narrower size for which they do is preferred.
+func (v Viewport) scaledTo(width int) Viewport {
+	const leeway = 32
+	at := func(width int) Viewport {
+		return Viewport{Width: width, Height: (v.Height*width + v.Width/2) / v.Width}
+	}
+	for narrower := width &^ 1; narrower > max(width-leeway, width/2); narrower -= 2 {
+		if size := at(narrower); size.Height%2 == 0 && size.Height*v.Width >= v.Height*size.Width {
+			return size
+		}
+	}
+	return at(width)
+}
+
 // end stops the recording and returns its MP4.
 func (c *clip) end(ctx context.Context) (mp4 []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, clipTimeout)
@@ -66,6 +83,8 @@ func (t *Tab) Film(ctx context.Context, framesPerSecond int, size Viewport) (*Fi
 	if err != nil {
 		return nil, err
 	}
+	viewport := t.browser.Settings().Viewport
+	size = viewport.scaledTo(min(viewport.Width, size.Width, size.Height*viewport.Width/viewport.Height))
 	f := &Film{tab: t, release: release, began: time.Now()}
 	f.start = func(ctx context.Context) (*clip, error) { return startClip(ctx, session, framesPerSecond, size) }
 	if f.clip, err = f.start(ctx); err != nil {
@@ -75,30 +94,33 @@ func (t *Tab) Film(ctx context.Context, framesPerSecond int, size Viewport) (*Fi
 	return f, nil
 }
 
-// End returns the video.
+// End returns the video. Its last picture is from a clip of its own, since the one under way may miss a late change.
 func (f *Film) End(ctx context.Context) ([]byte, error) {
-	const tries = 4
+	const tries = 4 // a short clip may end before its first picture
 	defer f.release()
 	ctx, cancel := context.WithTimeout(ctx, clipTimeout)
 	defer cancel()
 	reel := video.NewReel(&memoryFile{})
-	for range tries { // a short clip may end before its first picture
-		_, _ = f.tab.Screenshot(ctx, ScreenshotOptions{}) // it has the page drawn as it is now, if it can be
-		mp4, err := f.clip.end(ctx)
-		if err == nil {
-			err = reel.Append(mp4, time.Since(f.began))
-		}
-		if err != nil {
-			return nil, err
-		}
-		if reel.Size() > 0 {
-			return io.ReadAll(reel.Video())
-		}
-		if f.clip, err = f.start(ctx); err != nil {
-			return nil, err
+	err := f.cut(ctx, reel)
+	for try, size := 0, reel.Size(); try < tries && err == nil && reel.Size() == size; try++ {
+		if f.clip, err = f.start(ctx); err == nil {
+			err = f.cut(ctx, reel)
 		}
 	}
-	return nil, errors.New("the page drew no picture to film")
+	if reel.Size() == 0 {
+		return nil, cmp.Or(err, errors.New("the page drew no picture to film"))
+	}
+	return io.ReadAll(reel.Video())
+}
+
+// cut ends the clip and adds it to the reel.
+func (f *Film) cut(ctx context.Context, reel *video.Reel) error {
+	_, _ = f.tab.Screenshot(ctx, ScreenshotOptions{}) // it has the page drawn as it is now, if it can be
+	mp4, err := f.clip.end(ctx)
+	if err != nil {
+		return err
+	}
+	return reel.Append(mp4, time.Since(f.began))
 }
 
 type memoryFile struct{ bytes.Buffer }

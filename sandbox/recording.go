@@ -36,12 +36,13 @@ type recorder struct {
 	clip   *clip // nil if none is being made
 	cutAt  time.Time
 
-	reel  *video.Reel
-	file  *os.File
-	began time.Time // when the reel did
-	ended time.Time // when its latest did
-	parts int       // handed over since the last flush
-	bytes int64     // recorded since the last flush
+	reel   *video.Reel
+	file   *os.File
+	began  time.Time // when the reel did
+	ended  time.Time // when its latest did
+	parts  int       // handed over since the last flush
+	bytes  int64     // recorded since the last flush
+	paused time.Time // when that was, until the next action
 }
 
 // recorderRequest asks for the clip to be ended, and for the video to be handed over too if flush is set.
@@ -90,34 +91,20 @@ func (r *recorder) run() {
 		}
 		return time.Time{}
 	})
-	for paused := false; ; {
-		b.mu.Lock()
-		active, changed := b.active, b.changed
-		paused = paused && (active == nil || active.watch == nil)
-		// A pop-up may yet turn out to be a download, or be refused.
-		worthFilming := !paused && active != nil && (!active.popUp || active.watch == nil) && r.bytes < MaxRecordingBytes
-		b.mu.Unlock()
-		if worthFilming && (active != r.filmed || time.Now().After(r.cutAt)) {
-			r.report(errors.Join(r.cut(), r.film(active)))
+	for {
+		subject, changed := r.subject()
+		if subject != nil && (subject != r.filmed || time.Now().After(r.cutAt)) {
+			r.report(errors.Join(r.cut(), r.film(subject)))
 		}
 		var due <-chan time.Time
-		if worthFilming {
+		if subject != nil {
 			due = time.After(time.Until(r.cutAt))
 		}
 		select {
 		case <-changed:
 		case <-due:
 		case request := <-r.requests:
-			switch {
-			case !request.flush:
-				request.result <- r.cut()
-				continue
-			case worthFilming:
-				request.result <- r.flush(active)
-			default:
-				request.result <- errors.Join(r.cut(), r.handOver())
-			}
-			paused, r.parts, r.bytes = true, 0, 0
+			request.result <- r.serve(request)
 		case <-b.Done():
 			if err := r.handOver(); err != nil {
 				b.log.Warn().Err(err).Msg("keeping the recording of a browser that ended")
@@ -125,6 +112,34 @@ func (r *recorder) run() {
 			return
 		}
 	}
+}
+
+// subject returns the tab that is worth filming now, if any is, and a channel that is closed when that may have changed.
+func (r *recorder) subject() (*Tab, <-chan struct{}) {
+	b := r.browser
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	active := b.active
+	acting := active != nil && active.watch != nil
+	if acting || b.settled.After(r.paused) {
+		r.paused = time.Time{}
+	}
+	// A pop-up may yet turn out to be a download, or be refused.
+	if !r.paused.IsZero() || acting && active.popUp || r.bytes >= MaxRecordingBytes {
+		return nil, b.changed
+	}
+	return active, b.changed
+}
+
+func (r *recorder) serve(request recorderRequest) error {
+	if !request.flush {
+		return r.cut()
+	}
+	defer func() { r.paused, r.parts, r.bytes = time.Now(), 0, 0 }()
+	if subject, _ := r.subject(); subject != nil {
+		return r.flush(subject)
+	}
+	return errors.Join(r.cut(), r.handOver())
 }
 
 // flush ends the video with the page as it is, and hands it over. If the page has changed so lately that the clip may have
@@ -191,9 +206,7 @@ func (r *recorder) film(tab *Tab) error {
 // and the encoder needs little more than half the memory.
 func videoSize(viewport Viewport) Viewport {
 	const wholeUpTo = 960
-	width := max(viewport.Width*3/4, min(viewport.Width, wholeUpTo))
-	// Chromium takes this size as it is for a clip that starts between two pages, so it must have the viewport's shape.
-	return Viewport{Width: width, Height: (viewport.Height*width + viewport.Width/2) / viewport.Width}
+	return viewport.scaledTo(max(viewport.Width*3/4, min(viewport.Width, wholeUpTo)))
 }
 
 // cut ends the clip, if there is one, and adds it to the reel. One whose tab has gone is lost.

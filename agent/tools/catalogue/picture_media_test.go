@@ -89,6 +89,21 @@ func TestTranscribe(t *testing.T) {
 	assert.False(t, reached.Load(), "the tool's own fetch passes the guard")
 }
 
+func TestAFilmEndsWithThePageAsItWasLeft(t *testing.T) {
+	s, _ := openSite(t, sandboxtest.Pages{"/": `<p>Filmed</p>`})
+	s.Do("browser-screencast", toolstest.Args{"action": "start", "format": "mp4", "interval": 1000, "width": 333})
+	s.Do("browser-wait", toolstest.Args{"seconds": 1.2}) // just past a frame
+	s.Eval(`document.body.style.background = "black"`)
+	s.Do("browser-screencast", toolstest.Args{"action": "stop"})
+
+	ffmpeg := exec.Command("ffmpeg", "-v", "error", "-i", "-", "-vf", "scale=1:1", "-pix_fmt", "gray", "-fps_mode", "passthrough", "-f", "rawvideo", "-")
+	ffmpeg.Stdin = bytes.NewReader(s.Files.Get("screencast.mp4"))
+	shades, err := ffmpeg.Output()
+	require.NoError(t, err)
+	require.NotEmpty(t, shades)
+	assert.Less(t, shades[len(shades)-1], byte(64), "the shades of its frames: %d", shades)
+}
+
 func TestScreencast(t *testing.T) {
 	s, _ := openSite(t, sandboxtest.Pages{"/": `<p>Filmed</p>`}, func(config *tools.Config) { config.Browser.Record = true })
 	assert.Contains(t, s.Fail("browser-screencast", toolstest.Args{"action": "stop"}), "no screencast")
