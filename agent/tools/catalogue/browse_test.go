@@ -65,6 +65,8 @@ func TestWaitTool(t *testing.T) {
 			<script>const root = host.attachShadow({mode: "open"}), later = change => void setTimeout(change, 100)</script>`,
 		"/frame": `<body><script>onmessage = () => document.body.append("In the  FRAME")</script>`,
 		"/next":  "next",
+		"/late":  `<img src="/slow?ms=1500" width=9><script>later = change => void setTimeout(change, 100)</script>`,
+		"/slow":  sandboxtest.AnswerAfter,
 	})
 	s := toolstest.New(t, func(config *tools.Config) {
 		config.Selected = append(config.Selected, &tools.Tool{Name: "browser-evaluate"})
@@ -80,6 +82,7 @@ func TestWaitTool(t *testing.T) {
 		{`spinner.remove()`, toolstest.Args{"text": "Loading", "gone": true}, "!window.spinner"},
 		{`window.state = {ready: true}`, toolstest.Args{"script": "state.ready"}, "state.ready"},
 		{`document.links[0].click()`, toolstest.Args{"state": "download"}, "true"},
+		{`location = "/late"`, toolstest.Args{"url": "**/late", "state": "load"}, `document.readyState == "complete"`},
 		{`location = "/next"`, toolstest.Args{"url": "**/next", "state": "load"}, `document.body.innerText == "next"`},
 	} {
 		s.Eval("later(() => " + c.change + ")")

@@ -92,13 +92,13 @@ func (a waitArgs) conditions(tab *sandbox.Tab) (all []condition) {
 	if a.Gone {
 		verb = "was gone"
 	}
-	if a.State != "" {
-		all = append(all, stateCondition(tab, a.State))
-	}
 	pattern := regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(a.URL, "")), `\*`, ".*"))
 	add(a.URL, func(ctx context.Context) error {
 		return tab.WaitAddress(ctx, func(address, _ string) bool { return pattern.MatchString(address) != a.Gone })
 	}, "%q %s in the address", a.URL, verb)
+	if a.State != "" { // after the address, or the page before it would do
+		all = append(all, stateCondition(tab, a.State))
+	}
 	add(a.Selector, shown(tab.ShowsElement, a.Selector), "%s %s", a.Selector, verb)
 	add(a.Text, shown(tab.ShowsText, a.Text), "%q %s", a.Text, verb)
 	add(a.Script, func(ctx context.Context) error {
