@@ -54,21 +54,24 @@ func archive(ctx context.Context, c *tools.Call, a harArgs) (tools.Result, error
 	}
 	log, started := recorder.traffic, recorder.started
 	recorder.traffic = nil
-	// The round trip to each target lets the bodies that were asked for arrive.
-	err = browser.Prepare(ctx, "har", func(target sandbox.Target) []*devtools.Reply {
+	// One round trip to each target lets its events arrive, and another the bodies that were then asked for.
+	roundTrip := func(target sandbox.Target) []*devtools.Reply {
 		return []*devtools.Reply{target.Session.Send(runtime.CommandGetIsolateID, nil)}
-	})
+	}
+	err = browser.Prepare(ctx, "har", roundTrip)
 	recorded := log.stop()
-	if err := errors.Join(err, browser.Prepare(ctx, "har", nil)); err != nil {
+	if err := errors.Join(err, browser.Prepare(ctx, "har", roundTrip), browser.Prepare(ctx, "har", nil)); err != nil {
 		return tools.Result{}, err
 	}
 
 	entries, pattern := []harEntry{}, urlPattern(cmp.Or(a.Pattern, started.Pattern))
+	log.Lock()
 	for _, e := range recorded {
 		if pattern.MatchString(c.Secrets.Redact(e.value.url)) {
 			entries = append(entries, e.value.archived())
 		}
 	}
+	log.Unlock()
 	body, err := json.MarshalIndent(map[string]any{"log": map[string]any{
 		"version": "1.2", "creator": har.Creator{Name: "Porthole", Version: "1"}, "entries": entries,
 	}}, "", " ")
@@ -90,7 +93,7 @@ func (r *harRecorder) setUp(s *tools.Session) sandbox.SetUp {
 			devtools.SendThen(e.session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: e.id}, func(got network.GetResponseBodyResult) {
 				log.Lock()
 				defer log.Unlock()
-				if len(got.Body) <= room && !log.stopped {
+				if len(got.Body) <= room {
 					e.body, room = got.Body, room-len(got.Body)
 				}
 			})
