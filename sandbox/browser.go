@@ -35,6 +35,8 @@ type Options struct {
 	Secrets *secret.Vault
 	// Record asks for a video of the active tab, which goes to Keep.
 	Record bool
+	// RefuseDialogs has every confirm and prompt dismissed, for a browser in which nobody would answer them.
+	RefuseDialogs bool
 
 	// OnURL hears that the active page's address has changed, and OnTrouble of what went wrong outside any call.
 	// They are called one at a time and in order, and must not call the browser.

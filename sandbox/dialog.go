@@ -89,7 +89,7 @@ func (t *Tab) onDialog(session *devtools.Session, event devtools.Event) {
 	case opened.Type == page.DialogTypeBeforeunload:
 		t.note("The page warned that changes may be lost on leaving it; the warning was accepted.")
 		t.closeDialog(dialog, true, "")
-	case t != b.active || t.refusesDialogs:
+	case t != b.active || t.refusesDialogs || b.options.RefuseDialogs:
 		t.note("A %s dialog in tab %d said %q and was dismissed.", dialog.Kind, t.number, dialog.Message)
 		t.noteAlert(dialog)
 		t.closeDialog(dialog, false, "")

@@ -92,7 +92,7 @@ func crawl(ctx context.Context, c *tools.Call, a crawlArgs) (tools.Result, error
 	}
 
 	options := c.BrowserOptions()
-	options.Record, options.Keep, options.OnURL = false, nil, nil
+	options.Record, options.Keep, options.OnURL, options.RefuseDialogs = false, nil, nil, true
 	if w.browser, err = c.Config().Pool.Take(ctx, options); err != nil {
 		return tools.Result{}, err
 	}
@@ -215,11 +215,6 @@ func (w *crawler) visit(ctx context.Context, page *crawled) error {
 	}
 	if _, err := tab.Navigate(ctx, page.URL); err != nil {
 		return err
-	}
-	if tab.Dialog() != nil {
-		if _, err := tab.DismissDialogs(ctx); err != nil {
-			return err
-		}
 	}
 	if tools.HostOf(tab.URL()) == "" {
 		return errors.New("it is a file and not a page: navigate to it to download it")
