@@ -20,7 +20,7 @@ export async function expose(element) {
   const patience = 5000;
   element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   // The documents around a frame hear of the scroll by a message, and only then is the frame drawn.
-  const shown = window !== top && element.checkVisibility() ? onScreen(element).then(nextFrame) : Promise.resolve();
+  const shown = window !== top && element.checkVisibility() ? onScreen(element).then(painted).then(nextFrame) : Promise.resolve();
   if (scripted()) await within(shown.then(nextFrame).then(nextFrame), patience);
   const { x, y, width, height } = element.getBoundingClientRect();
   return { x, y, width, height };
@@ -31,6 +31,14 @@ function onScreen(element) {
   return new Promise((resolve) => {
     new IntersectionObserver((entries, observer) => entries.some((entry) => entry.isIntersecting) && resolve(observer.disconnect())).observe(element);
   });
+}
+
+/** Resolves when the document's first picture is on screen, which can lag many frames behind. A blank one has none. */
+function painted() {
+  const patience = 2000;
+  return within(new Promise((resolve) => {
+    new PerformanceObserver((_, observer) => resolve(observer.disconnect())).observe({ type: "paint", buffered: true });
+  }), patience);
 }
 
 /** @param {string} text */
