@@ -81,8 +81,12 @@ func (n *node) atRest() (u usage) {
 	changed := time.Now()
 	eventually(n.t, "a node at rest", func() error {
 		last := u
-		if u = n.usage(); u.processes == 0 || u.within(last) != nil || last.within(u) != nil {
+		u = n.usage()
+		fewest := min(u.goroutines, last.goroutines) // some come and go with the measuring itself
+		if last.goroutines = u.goroutines; u.processes == 0 || u.within(last) != nil || last.within(u) != nil {
 			changed = time.Now()
+		} else {
+			u.goroutines = fewest
 		}
 		if time.Since(changed) < 2*time.Second {
 			return fmt.Errorf("it is still changing, and holds %v", u)
